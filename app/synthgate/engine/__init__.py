@@ -1,0 +1,1 @@
+"""Tables in, frozen results out. Knows no HTTP, database or environment."""

@@ -1,0 +1,1 @@
+"""The binning and boosted trees that risk and utility measures share."""

@@ -1,0 +1,1 @@
+"""Disclosure risk: one module per measure or attack."""

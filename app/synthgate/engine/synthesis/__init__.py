@@ -1,0 +1,1 @@
+"""Methods that make a synthetic table, behind one protocol."""

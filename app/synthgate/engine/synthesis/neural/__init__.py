@@ -1,0 +1,5 @@
+"""The neural methods."""
+
+from synthgate.engine.synthesis.protocol import Method
+
+METHODS: tuple[Method, ...] = ()

@@ -1,0 +1,28 @@
+"""Threads for kernels that release the GIL, and seeds that do not depend on them."""
+
+import zlib
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import numba
+import numpy as np
+
+Item = TypeVar("Item")
+Output = TypeVar("Output")
+
+
+def thread_count() -> int:
+    """The cores that this process may use; `NUMBA_NUM_THREADS` lowers it."""
+    return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
+
+
+def in_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+    """Map in order. Unlike numba's `prange`, this may be nested and called from any thread."""
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(work, items))
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """A random stream of its own for each purpose, so that the order of work changes nothing."""
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode())])

@@ -1,0 +1,1 @@
+"""Utility: one module per family of measures."""

@@ -1,0 +1,1 @@
+"""One view of a result, rendered to HTML and PDF."""

@@ -1,0 +1,1 @@
+"""Claims and supervises jobs, under Celery or the embedded dispatcher."""
