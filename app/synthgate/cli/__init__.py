@@ -1,0 +1,14 @@
+"""The `synthgate` command. Commands import what they need when run, so that help is quick."""
+
+import typer
+
+app = typer.Typer(
+    help="Is this synthetic dataset safe to release, and is it still useful?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def main() -> None:
+    app()
