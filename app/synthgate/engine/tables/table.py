@@ -3,14 +3,17 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-ColumnType = Literal["integer", "number", "boolean", "date", "datetime", "category", "text"]
+from synthgate.engine.tables.source import ColumnType
+
 ORDERED_TYPES = frozenset({"integer", "number", "date", "datetime"})
+DATE_TYPES = frozenset({"date", "datetime"})
+DAY = 86_400
 NO_LEVELS = pa.array([], pa.large_string())
 
 
@@ -20,6 +23,36 @@ class Style:
 
     decimals: int = 0
     """The precision of an ordered column: its values are multiples of 10 ** -decimals."""
+    step: float = 0
+    """A coarser grain, if any: 60 for whole minutes, or the width of a band."""
+    months: int = 0
+    """Every date is the first day of a period of this many months, if not 0."""
+    missing: str = ""
+    """What stands in a cell with no value."""
+    decimal_mark: str = "."
+    thousands: str = ""
+    places: int = 0
+    """Digits always written after the decimal mark, zeros included."""
+    prefix: str = ""
+    suffix: str = ""
+    date_format: str = ""
+    stored_as: pa.DataType | None = None
+    """The column's type in a typed file or a DataFrame."""
+    dtype: Any = None
+    """The column's pandas dtype, where it came from a DataFrame."""
+
+
+@dataclass(frozen=True)
+class Layout:
+    """How a file was laid out, as guessed or as the caller said."""
+
+    format: str = "dataframe"
+    encoding: str | None = None
+    delimiter: str | None = None
+    newline: str = "\n"
+    header_row: int | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +82,30 @@ class Column:
         """The same column with other values."""
         return replace(self, values=values.astype(self.values.dtype, copy=False))
 
+    def rounded(self, values: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Numbers moved to the nearest that this column could hold."""
+        if self.style.months:
+            day = DAY if self.type == "datetime" else 1
+            middle = values / day + self.style.months * 15
+            return period_start(middle, self.style.months) * day
+        if self.style.step:
+            values = np.round(values / self.style.step) * self.style.step
+        return round_to(values, self.style.decimals)
+
+
+def round_to(values: NDArray[np.float64], decimals: int) -> NDArray[np.float64]:
+    """Like `np.round`, but a number with no room for more digits stays exactly as it is."""
+    roomy = np.abs(values) < 2.0**51 / 10.0**decimals
+    return np.where(roomy, np.round(np.where(roomy, values, 0), decimals), values) + 0.0
+
+
+def period_start(days: NDArray[np.float64], months: int) -> NDArray[np.float64]:
+    """The first day of each date's month, quarter or year."""
+    known = np.isfinite(days)
+    month = np.floor(np.where(known, days, 0)).astype("M8[D]").astype("M8[M]").astype(np.int64)
+    first = (month // months * months).astype("M8[M]").astype("M8[D]").astype(np.float64)
+    return np.where(known, first, days)
+
 
 @dataclass(frozen=True, eq=False)
 class Table:
@@ -57,6 +114,7 @@ class Table:
     columns: tuple[Column, ...]
     notices: tuple[str, ...] = ()
     """What was guessed or left out in reading, in plain words."""
+    layout: Layout = Layout()
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:
