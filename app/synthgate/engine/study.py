@@ -32,6 +32,8 @@ class Study:
     """The whole population, where it is known. Has at least the quasi-identifiers."""
     population_size: int | None = None
     """People in the population, or None where the caller did not say."""
+    training_rows: NDArray[np.intp] | None = None
+    """Where each training row stands in the uploaded table, from 0. None if that is all of it."""
     own_split: bool = False
     """Synthgate drew the holdout itself, at random and before any training."""
     coarsen: Callable[[Table], Table] = _unchanged
