@@ -1,0 +1,111 @@
+"""Attribution disclosure (El Emam, Mosquera and Bass 2020), against a stronger attacker."""
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.advice import Advice, advice
+from synthgate.engine.risk.causes import Causes, causes
+from synthgate.engine.risk.intervals import Bounds, subtract
+from synthgate.engine.risk.lattice import Node
+from synthgate.engine.risk.matching import Matcher
+from synthgate.engine.risk.population import Basis
+from synthgate.engine.study import Study
+
+NO_KNOWLEDGE = "No column is a quasi-identifier, so an attacker has nothing to match people on."
+NO_HOLDOUT = Estimate.not_applicable("It takes a holdout to see what anyone could infer anyway.")
+NOT_ASKED = Estimate.not_applicable("Not computed.")
+
+
+class Attribution(Estimate):
+    """The chance that an attacker matches a real person to the release and learns something new.
+
+    It is the larger of the two directions, for the worst choice of quasi-identifiers that a search
+    finds. The policy's threshold limits it, once it is multiplied by the chance of an attack.
+    """
+
+    population_to_sample: float | None = None
+    """The risk from an attacker who starts with a person of the population."""
+    sample_to_population: float | None = None
+    """The risk from an attacker who starts with a row and looks for its person."""
+    maximum: float | None = None
+    """The highest risk to one record."""
+    baseline: Estimate = NOT_ASKED
+    """The same figure for holdout people: what anyone could infer anyway."""
+    excess: Estimate = NOT_ASKED
+    """The figure that the policy decides on, less its baseline."""
+    published: Estimate = NOT_ASKED
+    """With the paper's own test of what is learnt."""
+    known: tuple[str, ...] = ()
+    """The quasi-identifiers that gave the figure, as the attacker coarsened them."""
+    population: Basis | None = None
+    causes: Causes | None = None
+
+
+def attribution(study: Study, policy: Policy, *, explain: bool = True) -> Attribution:
+    """Without `explain`, only what the policy decides on is worked out."""
+    if not study.roles.quasi_identifiers:
+        absent = Estimate.not_applicable(NO_KNOWLEDGE)
+        return Attribution.not_applicable(
+            NO_KNOWLEDGE, baseline=absent, excess=absent, published=absent
+        )
+    matcher = Matcher.of(study, policy)
+    node = matcher.worst()
+    exposure = matcher.exposure(node)
+    bounds = exposure.bounds(policy.confidence, matcher.tries)
+    baseline = _baseline(matcher, node)
+    published, excess = NOT_ASKED, _reported(baseline and subtract(bounds, baseline))
+    deciding, deciding_node = matcher, node
+    if policy.basis == "published":
+        deciding = matcher.as_published()
+        deciding_node = deciding.worst()
+        figure = deciding.exposure(deciding_node).bounds(policy.confidence, deciding.tries)
+        chance = _baseline(deciding, deciding_node)
+        published, excess = _reported(figure), _reported(chance and subtract(figure, chance))
+    elif explain:
+        published = _reported(_published(matcher.as_published(), node))
+    return Attribution(
+        **bounds._asdict(),
+        note=_note(study, matcher),
+        population_to_sample=exposure.population_to_sample,
+        sample_to_population=exposure.sample_to_population,
+        maximum=exposure.rows.max(),
+        baseline=_reported(baseline),
+        excess=excess,
+        published=published,
+        known=matcher.lattice.described(node),
+        population=matcher.real.basis,
+        causes=causes(study, deciding, deciding_node) if explain else None,
+    )
+
+
+def advise(study: Study, policy: Policy) -> Advice | None:
+    """What to coarsen or drop, or None where attribution is within the policy's limit."""
+    if not study.roles.quasi_identifiers:
+        return None
+    matcher = Matcher.of(study, policy)
+    return advice(matcher.as_published() if policy.basis == "published" else matcher)
+
+
+def _baseline(matcher: Matcher, node: Node) -> Bounds | None:
+    holdout = matcher.real.holdout
+    if not holdout.count:
+        return None
+    return matcher.exposure(node, holdout).bounds(matcher.policy.confidence)
+
+
+def _published(matcher: Matcher, worst: Node) -> Bounds:
+    """A figure that decides nothing gets no search of its own."""
+    exposures = [matcher.exposure(node) for node in dict.fromkeys([matcher.lattice.exact, worst])]
+    highest = max(exposures, key=lambda exposure: exposure.value)
+    return highest.bounds(matcher.policy.confidence, len(exposures))
+
+
+def _reported(bounds: Bounds | None) -> Estimate:
+    return Estimate(**bounds.clipped()._asdict()) if bounds else NO_HOLDOUT
+
+
+def _note(study: Study, matcher: Matcher) -> str | None:
+    if matcher.sensitive:
+        return None
+    named = "The release has no sensitive column that varies"
+    cause = named if study.roles.sensitive else "No column is sensitive"
+    return f"{cause}, so every match counts as a disclosure."

@@ -1,0 +1,109 @@
+"""Why attribution disclosure is as high as it is: the columns, the subgroups and the rows."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.frozen import Frozen
+from synthgate.engine.risk.advice import Advice, advice
+from synthgate.engine.risk.lattice import Node, moved
+from synthgate.engine.risk.matching import Matcher
+from synthgate.engine.study import Study
+from synthgate.engine.utility.cells import Cells
+from synthgate.engine.utility.samples import Sample
+
+MOST_SECRETS, MOST_SUBGROUPS, MOST_ROWS = 20, 10, 20
+
+
+class ColumnCause(Frozen):
+    """A quasi-identifier that the attacker uses."""
+
+    column: str
+    without: float
+    """The same attacker's figure without it. The lower, the more this column drives the risk."""
+
+
+class SecretCause(Frozen):
+    """A sensitive column that the attacker learns."""
+
+    column: str
+    alone: float
+    """The figure if no other column were sensitive."""
+
+
+class Subgroup(Frozen):
+    """Ten or more people who share a value or a range, and their mean risk."""
+
+    column: str
+    group: str
+    people: int
+    risk: float
+
+
+class ExposedRow(Frozen):
+    row: int
+    """Its number in the uploaded table, from 1, not counting the header."""
+    risk: float
+
+
+class Causes(Frozen):
+    """Each list runs from the strongest cause down."""
+
+    columns: tuple[ColumnCause, ...]
+    secrets: tuple[SecretCause, ...]
+    subgroups: tuple[Subgroup, ...]
+    rows: tuple[ExposedRow, ...]
+    advice: Advice | None
+    """None where attribution is within the limit."""
+
+
+def causes(study: Study, matcher: Matcher, node: Node) -> Causes:
+    lattice, exposure = matcher.lattice, matcher.exposure(node)
+    columns = (
+        ColumnCause(
+            column=lattice.ladders[column].name,
+            without=matcher.risk(moved(node, column, lattice.dropped[column])),
+        )
+        for column in lattice.known(node)
+    )
+    secrets = (
+        SecretCause(column=name, alone=matcher.seeking(name).risk(node))
+        for name in matcher.sensitive[:MOST_SECRETS]
+    )
+    subgroups = (
+        group for group in _subgroups(matcher, exposure.rows) if group.risk > exposure.value
+    )
+    return Causes(
+        columns=tuple(sorted(columns, key=lambda cause: cause.without)),
+        secrets=tuple(sorted(secrets, key=lambda cause: -cause.alone)),
+        subgroups=tuple(sorted(subgroups, key=lambda group: -group.risk)[:MOST_SUBGROUPS]),
+        rows=_rows(study, exposure.rows),
+        advice=advice(matcher),
+    )
+
+
+def _subgroups(matcher: Matcher, risks: NDArray[np.float64]) -> Iterator[Subgroup]:
+    people = matcher.real.training.people
+    real = Sample(matcher.real.tables[0], people, np.empty(0, np.uint8), np.empty(0, np.int64))
+    weights = 1 / np.bincount(people)[people]
+    for ladder in matcher.lattice.ladders:
+        cells = Cells.of(real, ladder.name)
+        cell = cells.apply(real) + 1
+        sizes = real.people_in(cell, len(cells.labels) + 1)
+        totals, shares = np.bincount(cell, risks * weights), np.bincount(cell, weights)
+        for index, label in enumerate(cells.labels, 1):
+            risk = totals[index] / shares[index]
+            yield Subgroup(column=ladder.name, group=label, people=sizes[index], risk=risk)
+
+
+def _rows(study: Study, risks: NDArray[np.float64]) -> tuple[ExposedRow, ...]:
+    count = min(MOST_ROWS, len(risks))
+    least = np.partition(risks, -count)[-count]
+    candidates = np.flatnonzero((risks >= least) & (risks > 0))
+    worst = candidates[np.argsort(-risks[candidates], kind="stable")[:count]]
+    places = worst if study.training_rows is None else study.training_rows[worst]
+    return tuple(
+        ExposedRow(row=place + 1, risk=risk)
+        for place, risk in zip(places.tolist(), risks[worst], strict=True)
+    )

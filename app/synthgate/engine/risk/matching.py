@@ -1,0 +1,133 @@
+"""The attacker of attribution disclosure, who matches known people to rows of the release."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.classes import Cohort, varying
+from synthgate.engine.risk.intervals import Bounds, mean
+from synthgate.engine.risk.lattice import Ladder, Lattice, Node
+from synthgate.engine.risk.learning import Lessons
+from synthgate.engine.risk.population import Crowds, RealRows
+from synthgate.engine.study import Study
+from synthgate.engine.tables.table import Table
+from synthgate.engine.threads import in_threads
+
+
+@dataclass(frozen=True, eq=False)
+class Exposure:
+    """The risk to each row of a cohort, from an attacker who knows one set of columns."""
+
+    cohort: Cohort
+    crowds: Crowds
+    chances: NDArray[np.float64]
+    """L times I times R."""
+
+    @cached_property
+    def _to_sample(self) -> NDArray[np.float64]:
+        return self.chances * self.crowds.sampled / self.crowds.sizes(self.cohort)
+
+    @cached_property
+    def _to_population(self) -> NDArray[np.float64]:
+        return self.chances * self.crowds.risks(self.cohort)
+
+    @cached_property
+    def population_to_sample(self) -> float:
+        return self.cohort.mean(self._to_sample)
+
+    @cached_property
+    def sample_to_population(self) -> float:
+        return self.cohort.mean(self._to_population)
+
+    @property
+    def value(self) -> float:
+        return max(self.population_to_sample, self.sample_to_population)
+
+    @property
+    def rows(self) -> NDArray[np.float64]:
+        """Each row's risk in the riskier direction."""
+        return self._to_population if self.value == self.sample_to_population else self._to_sample
+
+    def bounds(self, confidence: float, tries: int = 1) -> Bounds:
+        """The lower bound allows for this being the highest of `tries` figures."""
+        low = high = self.rows
+        if self.rows is self._to_population:
+            low, high = (self.chances * r for r in self.crowds.bounds(self.cohort, confidence))
+        return Bounds(
+            self.value,
+            mean(self.cohort.per_person(low), 1 - (1 - confidence) / tries).low,
+            mean(self.cohort.per_person(high), confidence).high,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Matcher:
+    """One way of learning from matches, at any node of the lattice."""
+
+    policy: Policy
+    real: RealRows
+    release: Table
+    lattice: Lattice
+    sensitive: Sequence[str]
+    published: bool = False
+    _risks: dict[Node, float] = field(default_factory=dict, init=False)
+
+    @classmethod
+    def of(cls, study: Study, policy: Policy) -> Self:
+        """Real rows are coarsened as the release was, since an attacker would do the same."""
+        roles, training = study.roles, study.coarsen(study.training)
+        known, sensitive = (
+            varying((name for name in names if name not in roles.minted), training, study.release)
+            for names in (roles.quasi_identifiers, roles.sensitive)
+        )
+        names = dict.fromkeys([*known, *sensitive])
+        real = RealRows.of(study, names).changed(study.coarsen)
+        order = study.rng("attribution").permutation(study.release.rows)
+        release = study.release.select(names).take(order)
+
+        def ladder(name: str) -> Ladder:
+            return Ladder.of(real.column(name, release), training, roles.person_id)
+
+        lattice = Lattice(in_threads(ladder, known), real.rows + study.release.rows)
+        return cls(policy, real, release, lattice, sensitive)
+
+    @cached_property
+    def _lessons(self) -> Lessons:
+        tables = self.real.tables[: 2 if self.real.holdout.count else 1]
+        return Lessons(self.sensitive, [*tables, self.release], self.published)
+
+    @property
+    def tries(self) -> int:
+        return max(len(self._risks), 1)
+
+    def as_published(self) -> Self:
+        return replace(self, published=True)
+
+    def seeking(self, name: str) -> Self:
+        return replace(self, sensitive=[name])
+
+    def exposure(self, node: Node, cohort: Cohort | None = None) -> Exposure:
+        """Of the training rows, unless another cohort is given."""
+        cohort, classes = cohort or self.real.training, self.lattice.classes(node)
+        chances = self._weight(node) * self._lessons.chances(classes, cohort)
+        return Exposure(cohort, Crowds(self.real, classes), chances)
+
+    def worst(self, finest: Node | None = None) -> Node:
+        return self.lattice.worst(self._unweighted, finest or self.lattice.exact)
+
+    def risk(self, node: Node) -> float:
+        if node not in self._risks:
+            self._risks[node] = self.exposure(node).value
+        return self._risks[node]
+
+    def _unweighted(self, node: Node) -> float:
+        """So that leaving out a column that changes no class does not count as a better attack."""
+        return round(self.risk(node) / self._weight(node), 12)
+
+    def _weight(self, node: Node) -> float:
+        return self.policy.context.match_weight(len(self.lattice.known(node)))

@@ -1,0 +1,102 @@
+"""The real people of a study, and how many of the population each of them could be taken for."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Literal, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.classes import Classes, Cohort, stacked
+from synthgate.engine.risk.pitman_yor import Fit, PitmanYor
+from synthgate.engine.study import Study
+from synthgate.engine.tables.people import people
+from synthgate.engine.tables.table import Column, Table
+
+Basis = Literal["counted", "estimated", "assumed"]
+
+
+@dataclass(frozen=True, eq=False)
+class RealRows:
+    """Training, holdout and population rows, end to end."""
+
+    tables: tuple[Table, ...]
+    training: Cohort
+    holdout: Cohort
+    population: Cohort | None
+    """Everybody, where they can be counted."""
+    population_size: int
+    basis: Basis
+
+    @classmethod
+    def of(cls, study: Study, names: Iterable[str]) -> Self:
+        """A holdout that lacks one of the named columns is left out."""
+        tables, training = [study.training], Cohort(0, study.training_people)
+        holdout = Cohort(training.rows.stop, np.arange(0))
+        if study.holdout and study.holdout.rows and all(name in study.holdout for name in names):
+            tables.append(study.holdout)
+            holdout = Cohort(training.rows.stop, study.holdout_people)
+        basis: Basis = "estimated"
+        population = None
+        if study.population is not None:
+            tables.append(study.population)
+            basis = "counted"
+            population = Cohort(holdout.rows.stop, people(study.population, study.roles.person_id))
+        elif study.population_assumed:
+            basis = "assumed"
+            population = Cohort(0, np.append(training.people, training.count + holdout.people))
+        size = max(study.people_in_population, training.count)
+        return cls(tuple(tables), training, holdout, population, size, basis)
+
+    def changed(self, change: Callable[[Table], Table]) -> Self:
+        return replace(self, tables=tuple(map(change, self.tables)))
+
+    @property
+    def rows(self) -> int:
+        return max(self.holdout.rows.stop, self.population.rows.stop if self.population else 0)
+
+    def column(self, name: str, *after: Table) -> Column:
+        return stacked(name, (*self.tables, *after))
+
+
+class Crowds:
+    """For each class, its f people in the training data and its F people in the population."""
+
+    def __init__(self, real: RealRows, classes: Classes) -> None:
+        self._real, self._classes = real, classes
+        self.sampled = real.training.count / real.population_size
+        self._sample = real.training.sizes(classes)
+        self._counted = real.population.sizes(classes) if real.population else None
+        # A person with rows in several classes counts in each, in the sample and out of it.
+        members = self._sample.sum() / self.sampled
+        self._fit = None if real.population else Fit(self._sample, members)
+
+    @property
+    def classes(self) -> int:
+        """How many classes hold training people."""
+        return int(np.count_nonzero(self._sample))
+
+    def sizes(self, cohort: Cohort) -> NDArray[np.intp]:
+        """f for each row. A person from the holdout counts as if they alone had joined."""
+        return self._sample[self._classes.ids[cohort.rows]] + (cohort is self._real.holdout)
+
+    def risks(self, cohort: Cohort) -> NDArray[np.float64]:
+        """1/F for each row, or its expected value."""
+        return self._risks(cohort, self._fit.best if self._fit else None)
+
+    def bounds(
+        self, cohort: Cohort, confidence: float
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The least and the most that `risks` could be. Counts leave no doubt."""
+        risks = self.risks(cohort)
+        if self._fit is None:
+            return risks, risks
+        low, high = (self._risks(cohort, model) for model in self._fit.extremes(confidence))
+        return np.minimum(low, risks), np.maximum(high, risks)
+
+    def _risks(self, cohort: Cohort, model: PitmanYor | None) -> NDArray[np.float64]:
+        if model:
+            return model.risk(self.sizes(cohort))
+        assert self._counted is not None
+        # A population table that misses some real people cannot make a class smaller than f.
+        return 1 / np.maximum(self._counted[self._classes.ids[cohort.rows]], self.sizes(cohort))
