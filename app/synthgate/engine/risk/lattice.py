@@ -106,7 +106,7 @@ def _widths(real: Column) -> list[float]:
 
 
 def _prefixes(real: Column) -> list[int]:
-    """Lengths to cut codes to. Most codes, unlike most names, are short and have a digit early on."""
+    """Lengths to cut codes to. Most codes, unlike names, are short and have an early digit."""
     levels = real.levels.take(real.values[~real.missing])
     if not len(levels) or pc.mean(pc.match_substring_regex(levels, CODE)).as_py() < 0.5:
         return []
