@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
-from scipy.stats import rankdata
 
 from synthgate.engine.learn.binning import Binning
 from synthgate.engine.learn.boosting import Floats, fit_boosted
@@ -48,5 +47,6 @@ def _folds(table: Table, people: NDArray[np.intp] | None, rng: np.random.Generat
 
 def auc(low: NDArray, high: NDArray) -> float:
     """The chance that a score from `high` is above one from `low`; a tie counts half."""
-    ranks = rankdata(np.concatenate([low, high]))[len(low) :]
-    return float((ranks.mean() - (len(high) + 1) / 2) / len(low))
+    low = np.sort(low)
+    below = np.searchsorted(low, high, "left") + np.searchsorted(low, high, "right")
+    return float(below.mean() / 2 / len(low))

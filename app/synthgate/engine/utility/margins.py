@@ -4,10 +4,10 @@ import numpy as np
 from scipy.special import rel_entr
 
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.learn.cells import SMALL_CELL, Cells
 from synthgate.engine.tables.table import Column, ColumnType
-from synthgate.engine.utility.cells import Cells
 from synthgate.engine.utility.measure import Measure
-from synthgate.engine.utility.samples import SMALL_CELL, Sample, Samples, total_variation
+from synthgate.engine.utility.samples import Sample, Samples, total_variation
 
 
 class Summary(Frozen):
@@ -53,7 +53,7 @@ def measure_margins(samples: Samples) -> Margins:
 def _column_margin(samples: Samples, index: int) -> ColumnMargin:
     name = samples.names[index]
     column, real = samples.real.table[name], samples.real.shares(index)
-    cells = Cells.of(samples.real, name)
+    cells = Cells.of(column, samples.real.people)
 
     def distance(other: Sample) -> float:
         if column.ordered:
@@ -96,6 +96,6 @@ def _summary(sample: Sample, name: str, cells: Cells) -> Summary:
         moments = {"mean": values.mean(), "standard_deviation": values.std()}
     return Summary(
         missing=column.missing.mean(),
-        shares=tuple(cells.shares(sample)),
+        shares=tuple(cells.shares(column)),
         **{key: figure for key, figure in moments.items() if np.isfinite(figure)},
     )

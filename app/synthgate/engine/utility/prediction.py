@@ -7,11 +7,12 @@ from numpy.typing import NDArray
 
 from synthgate.engine.learn.binning import Binning
 from synthgate.engine.learn.boosting import fit_boosted
+from synthgate.engine.learn.cells import SMALL_CELL
 from synthgate.engine.learn.discriminator import auc
 from synthgate.engine.tables.table import Column
 from synthgate.engine.threads import in_threads
 from synthgate.engine.utility.measure import Measure, NotApplicable
-from synthgate.engine.utility.samples import SMALL_CELL, Sample, Samples
+from synthgate.engine.utility.samples import Sample, Samples
 
 MOST_ROWS = 40_000
 MOST_CLASSES = 4

@@ -18,8 +18,6 @@ MOST_COLUMNS = 200
 # Numbers with more distinct values than this are cut at the real deciles.
 FEW_VALUES = 25
 MOST_LEVELS = 60
-# No figure describes fewer real people than this.
-SMALL_CELL = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +41,6 @@ class Sample:
         """The joint distribution of the binned columns with these numbers."""
         chosen = np.array(columns)
         return _joint_shares(self.codes, self.sizes, chosen).reshape(self.sizes[chosen])
-
-    def people_in(self, cells: NDArray[Any], count: int) -> NDArray[np.intp]:
-        """How many people have a row in each cell."""
-        pairs = np.unique(self.people * count + cells)
-        return np.bincount(pairs % count, minlength=count)
 
 
 @dataclass(frozen=True, eq=False)

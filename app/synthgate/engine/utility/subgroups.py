@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.utility.cells import Cells
+from synthgate.engine.learn.cells import Cells
 from synthgate.engine.utility.measure import Measure, NotApplicable
 from synthgate.engine.utility.samples import Sample, Samples
 
@@ -42,13 +42,13 @@ def _groups(samples: Samples, name: str) -> list[tuple[float, Subgroup]]:
     if not others:
         return []
     real = samples.real.head(MOST_ROWS)
-    cells = Cells.of(real, name)
+    cells = Cells.of(real.table[name], real.people)
     count = len(cells.labels) + 1
 
     def conditionals(sample: Sample) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """The other columns' distributions side by side, and the rows, in each cell."""
         sample = sample.head(MOST_ROWS)
-        cell = cells.apply(sample) + 1
+        cell = cells.apply(sample.table[name]) + 1
         codes = np.vstack([cell.astype(np.uint8), sample.codes[others]])
         joined = Sample(sample.table, sample.people, codes, np.r_[count, sample.sizes[others]])
         joint = np.hstack([joined.shares(0, 1 + index) for index in range(len(others))])
@@ -63,18 +63,17 @@ def _groups(samples: Samples, name: str) -> list[tuple[float, Subgroup]]:
     release = distances(conditionals(samples.release)[0])
     holdout = distances(conditionals(samples.holdout)[0]) if samples.holdout else None
     error = np.sqrt(truth * (1 - truth).clip(0) / rows / np.pi).sum(1) / len(others)
-    people = real.people_in(cells.apply(real) + 1, count)[1:]
     return [
         (
             release[cell] - error[cell],
             Subgroup(
                 column=name,
                 label=label,
-                people=people[cell],
+                people=cells.people[cell],
                 value=release[cell],
                 holdout=None if holdout is None else holdout[cell],
             ),
         )
         for cell, label in enumerate(cells.labels)
-        if people[cell] >= LEAST_PEOPLE
+        if cells.people[cell] >= LEAST_PEOPLE
     ]

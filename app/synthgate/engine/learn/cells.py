@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 
 from synthgate.engine.learn.binning import Bins
 from synthgate.engine.tables.table import Column
-from synthgate.engine.utility.samples import SMALL_CELL, Sample
 
+# No figure describes fewer real people than this.
+SMALL_CELL = 10
 MOST_CELLS = 12
 
 
@@ -21,29 +22,31 @@ class Cells:
     bins: Bins
     cell_of_bin: NDArray[np.intp]
     labels: tuple[str, ...]
+    people: tuple[int, ...]
+    """How many real people have a row under each label."""
 
     @classmethod
-    def of(cls, real: Sample, name: str) -> Self:
-        column = real.table[name]
+    def of(cls, column: Column, person: NDArray[np.intp]) -> Self:
         bins, labels = _ranges(column) if column.ordered else _levels(column)
         codes = bins.apply(column)
-        people = real.people_in(codes, bins.count)
+        people = np.bincount(np.unique(person * 256 + codes) % 256, minlength=bins.count)
         # The missing bin is shown last.
         shown = [b for b in [*range(1, bins.count), 0] if people[b] >= SMALL_CELL and labels[b]]
         cell_of_bin = np.full(bins.count, -1)
         cell_of_bin[shown] = range(len(shown))
-        labels = [labels[b] for b in shown]
-        if len(np.unique(real.people[cell_of_bin[codes] < 0])) >= SMALL_CELL:
+        labels, sizes = [labels[b] for b in shown], people[shown].tolist()
+        if (others := len(np.unique(person[cell_of_bin[codes] < 0]))) >= SMALL_CELL:
             cell_of_bin[cell_of_bin < 0] = len(labels)
             labels.append("(other)")
-        return cls(bins, cell_of_bin, tuple(labels))
+            sizes.append(others)
+        return cls(bins, cell_of_bin, tuple(labels), tuple(sizes))
 
-    def apply(self, sample: Sample) -> NDArray[np.intp]:
-        return self.cell_of_bin[self.bins.apply(sample.table[self.bins.name])]
+    def apply(self, column: Column) -> NDArray[np.intp]:
+        return self.cell_of_bin[self.bins.apply(column)]
 
-    def shares(self, sample: Sample) -> list[float]:
+    def shares(self, column: Column) -> list[float]:
         """Shares of the rows that are shown, so that subtraction does not give the hidden ones."""
-        counts = np.bincount(self.apply(sample) + 1, minlength=len(self.labels) + 1)[1:]
+        counts = np.bincount(self.apply(column) + 1, minlength=len(self.labels) + 1)[1:]
         return [round(float(share), 4) for share in counts / max(counts.sum(), 1)]
 
 

@@ -1,0 +1,198 @@
+"""Checks a job against its datasets' profiles and fills in what it left out, before any work."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from difflib import get_close_matches
+from typing import Protocol
+
+from synthgate.engine.roles import Roles
+from synthgate.engine.spec import JobSpec
+from synthgate.engine.synthesis.checks import check_settings
+from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.tables.names import match_names
+from synthgate.engine.tables.profile import Profile
+from synthgate.engine.tables.source import Role
+from synthgate.errors import InputError
+
+# Half are held out, and a model of fewer than the rest could only repeat them.
+LEAST_PEOPLE = 50
+NAMES_LISTED = 20
+
+
+class Shape(Protocol):
+    """All that is checked of the other datasets: a profile has it, and so has a table."""
+
+    @property
+    def rows(self) -> int: ...
+    @property
+    def names(self) -> list[str]: ...
+
+
+@dataclass(frozen=True)
+class Plan:
+    roles: Roles
+    assumptions: tuple[str, ...]
+
+
+def plan_job(
+    spec: JobSpec,
+    real: Profile,
+    synthetic: Shape | None = None,
+    holdout: Shape | None = None,
+    population: Shape | None = None,
+) -> Plan:
+    """Raises `InputError` for a job that could not run."""
+    _check_names(spec, real)
+    plan = _with_suggestions(spec, real)
+    roles = plan.roles
+    measured = [name for name in real.names if name not in roles.minted]
+    if not measured:
+        raise InputError(
+            "nothing_to_assess",
+            "Every column is an identifier. Give `identifiers` to say which really are.",
+        )
+    for transform in spec.transforms:
+        transform.check(real[transform.column].type)
+    people = _people(real, roles.person_id)
+    if synthetic is None:
+        _check_synthesis(spec, real, roles, people)
+    else:
+        _check_release(spec, real, synthetic)
+    if holdout is not None:
+        needed = [*measured, *([roles.person_id] if roles.person_id else [])]
+        _require_columns("holdout", holdout, real, needed)
+    if population is not None:
+        _require_columns("population", population, real, roles.quasi_identifiers)
+    for size in (spec.population_size, population and population.rows):
+        if size is not None and size < people:
+            raise InputError(
+                "population_too_small",
+                f"The population of {size:,} is smaller than the {people:,} people in the data. "
+                "Give the whole population that they were drawn from.",
+            )
+    return plan
+
+
+def _check_names(spec: JobSpec, real: Profile) -> None:
+    fields = {
+        "quasi_identifiers": spec.quasi_identifiers or (),
+        "sensitive": spec.sensitive or (),
+        "identifiers": spec.identifiers or (),
+        "person_id": [] if spec.person_id in (None, False) else [spec.person_id],
+        "target": [] if spec.target is None else [spec.target],
+        "transforms": [transform.column for transform in spec.transforms],
+    }
+    known = set(real.names)
+    for field, names in fields.items():
+        for name in names:
+            if name not in known:
+                close = get_close_matches(str(name), known, 1)
+                hint = f"Did you mean {close[0]!r}?" if close else "Use a name as it is listed."
+                raise InputError(
+                    "unknown_column",
+                    f"`{field}` names {name!r}, which is not a column of the dataset. {hint}",
+                    column=str(name),
+                )
+    for first, second in (
+        ("quasi_identifiers", "sensitive"),
+        *((a, b) for a in ("identifiers", "person_id") for b in ("quasi_identifiers", "sensitive")),
+        ("identifiers", "target"),
+        ("person_id", "target"),
+    ):
+        if both := [str(name) for name in fields[first] if name in fields[second]]:
+            raise InputError(
+                "conflicting_roles",
+                f"{both[0]!r} is in both `{first}` and `{second}`. Give it one role.",
+                column=both[0],
+            )
+
+
+def _with_suggestions(spec: JobSpec, real: Profile) -> Plan:
+    assumptions = []
+    analysed = {*(spec.quasi_identifiers or ()), *(spec.sensitive or ()), spec.target}
+    person_id = spec.person_id or None
+    if spec.person_id is None and real.person_id and real.person_id not in analysed:
+        person_id = real.person_id
+        assumptions.append(f"Rows with the same {person_id!r} were taken to be one person.")
+    given = {*(spec.quasi_identifiers or ()), *(spec.sensitive or ()), *(spec.identifiers or ())}
+
+    def chosen(names: tuple[str, ...] | None, role: Role, title: str) -> tuple[str, ...]:
+        if names is not None:
+            return tuple(dict.fromkeys(names))
+        taken = given | {person_id, spec.target if role == "identifier" else None}
+        suggested = tuple(name for name in real.named(role) if name not in taken)
+        assumptions.append(
+            f"The job named no {title}, so the suggested ones were used: {_listed(suggested)}."
+        )
+        return suggested
+
+    quasi_identifiers = chosen(spec.quasi_identifiers, "quasi_identifier", "quasi-identifiers")
+    sensitive = chosen(spec.sensitive, "sensitive", "sensitive columns")
+    identifiers = chosen(spec.identifiers, "identifier", "identifiers")
+    target = spec.target
+    if target is None and sensitive:
+        target = sensitive[-1]
+        assumptions.append(f"The job named no target, so utility is that of predicting {target!r}.")
+    roles = Roles(
+        quasi_identifiers=quasi_identifiers,
+        sensitive=sensitive,
+        identifiers=identifiers,
+        person_id=person_id,
+        target=target,
+    )
+    return Plan(roles, tuple(assumptions))
+
+
+def _people(real: Profile, person_id: str | None) -> int:
+    return real[person_id].distinct + real[person_id].missing if person_id else real.rows
+
+
+def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles, people: int) -> None:
+    if people < LEAST_PEOPLE:
+        raise InputError(
+            "too_few_rows",
+            f"Too few rows to synthesise: the data has {people:,} people and at least "
+            f"{LEAST_PEOPLE} are needed. A release made elsewhere can be assessed at any size.",
+        )
+    dropped = {t.column for t in spec.transforms if t.action == "drop"}
+    if set(real.names) <= dropped | roles.minted:
+        raise InputError("nothing_to_assess", "The transforms drop every column. Keep one.")
+    check_settings(spec.synthesis, {column.name: column.type for column in real.columns}, roles)
+    for transform in spec.transforms:
+        if transform.action == "pool" and spec.synthesis.epsilon is not None:
+            raise InputError(
+                "invalid_transform",
+                "`pool` picks levels by their real counts, which would break differential "
+                "privacy. Leave it out: private methods drop rare levels themselves.",
+                column=transform.column,
+            )
+
+
+def _check_release(spec: JobSpec, real: Profile, synthetic: Shape) -> None:
+    if spec.synthesis != SynthesisSettings() or spec.privacy_gain is not None:
+        raise InputError(
+            "conflicting_settings",
+            "`synthesis` and `privacy_gain` are about making a release, but this job brings one. "
+            "Leave out those settings or the release.",
+        )
+    if not match_names(real.names, synthetic.names):
+        raise InputError(
+            "no_shared_columns",
+            "The release has no column of the real data, so they cannot be compared. "
+            "Check that it is the right file and that its header row was found.",
+        )
+
+
+def _require_columns(title: str, other: Shape, real: Profile, needed: Collection[str]) -> None:
+    found = set(match_names(real.names, other.names).values())
+    if absent := [name for name in needed if name not in found]:
+        raise InputError(
+            "missing_column",
+            f"The {title} lacks columns of the real data: {_listed(absent)}. Add them.",
+            column=absent[0],
+        )
+
+
+def _listed(names: Collection[str]) -> str:
+    rest = f" and {len(names) - NAMES_LISTED:,} more" if len(names) > NAMES_LISTED else ""
+    return ", ".join(list(names)[:NAMES_LISTED]) + rest or "none"

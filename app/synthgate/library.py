@@ -1,0 +1,118 @@
+"""The job as two Python functions, with no service."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from pandas import DataFrame
+from pydantic import ValidationError
+
+from synthgate.engine.assessment import run_assessment
+from synthgate.engine.inputs import Inputs
+from synthgate.engine.policy import PRESETS, Policy
+from synthgate.engine.progress import Progress, silent
+from synthgate.engine.result import Result
+from synthgate.engine.spec import JobSpec
+from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.tables.source import ReadOptions, Source
+from synthgate.engine.tables.table import Table
+from synthgate.engine.tables.writing import to_frame, write_table
+from synthgate.errors import InputError, SynthgateError
+
+__all__ = ["Policy", "ReadOptions", "Release", "Result", "Source", "assess", "synthesize"]
+
+Data = DataFrame | str | os.PathLike[str] | Source
+
+
+@dataclass(frozen=True)
+class Release:
+    """A synthetic table and the result that judged it."""
+
+    result: Result = field(repr=False)
+    _table: Table = field(repr=False)
+
+    @property
+    def verdict(self) -> str:
+        return self.result.verdict
+
+    @property
+    def table(self) -> DataFrame:
+        return self.to_frame()
+
+    def to_frame(self, *, override: bool = False) -> DataFrame:
+        """The table. After a fail verdict it may hold real rows, so it takes `override`."""
+        return to_frame(self._released(override))
+
+    def to_bytes(self, format: Any = "csv", *, override: bool = False) -> bytes:
+        """The table as `csv`, `parquet` or `xlsx`, in the input's own formats."""
+        return write_table(self._released(override), format)
+
+    def save(self, path: str | os.PathLike[str], *, override: bool = False) -> None:
+        """Write the table in the format that the path's suffix names."""
+        path = Path(path)
+        path.write_bytes(self.to_bytes(path.suffix.lower().lstrip("."), override=override))
+
+    def _released(self, override: bool) -> Table:
+        if self.verdict == "fail" and not override:
+            raise SynthgateError(
+                "release_failed",
+                "The verdict is fail, so the table may hold real rows. Read `result.reasons`, "
+                "or take it all the same with `to_frame(override=True)`.",
+            )
+        return self._table
+
+    def __repr__(self) -> str:
+        return f"<Release of {self._table.rows:,} rows: {self.verdict}>"
+
+
+def assess(real: Data, synthetic: Data | None = None, **job: Any) -> Result:
+    """Judge a release made from `real`. Takes the keywords of `run`."""
+    return run(real, synthetic, **job).result
+
+
+def synthesize(real: Data, **job: Any) -> Release:
+    """Make a release from `real` and judge it. Takes the keywords of `run`."""
+    return run(real, None, **job)
+
+
+def run(
+    real: Data,
+    synthetic: Data | None,
+    *,
+    holdout: Data | None = None,
+    population: Data | None = None,
+    earlier: tuple[Data, ...] = (),
+    policy: str | Policy = "default",
+    progress: Progress = silent,
+    **settings: Any,
+) -> Release:
+    """Run one job. `settings` are the fields of `JobSpec`, and those of its `synthesis`."""
+    if not isinstance(policy, Policy) and policy not in PRESETS:
+        raise InputError("unknown_policy", f"Give a `Policy`, or one of {', '.join(PRESETS)}.")
+    sources = [None if data is None else _source(data) for data in (synthetic, holdout, population)]
+    inputs = Inputs(_source(real), *sources, earlier=tuple(map(_source, earlier)))  # type: ignore[misc]
+    chosen = policy if isinstance(policy, Policy) else PRESETS[policy]
+    outcome = run_assessment(inputs, _spec(settings), chosen, progress=progress)
+    return Release(outcome.result, outcome.release)
+
+
+def _source(data: Data) -> Source:
+    if isinstance(data, Source):
+        return data
+    if isinstance(data, DataFrame):
+        return Source(data)
+    if not (path := Path(data)).is_file():
+        raise InputError("file_not_found", f"There is no file at {str(path)!r}.")
+    return Source(path, path.name)
+
+
+def _spec(settings: dict[str, Any]) -> JobSpec:
+    own = {name: settings.pop(name) for name in SynthesisSettings.model_fields if name in settings}
+    if own:
+        settings["synthesis"] = dict(settings.get("synthesis", {})) | own
+    try:
+        return JobSpec.model_validate(settings)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
+        raise InputError("invalid_settings", "; ".join(faults)) from None
