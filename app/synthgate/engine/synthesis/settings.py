@@ -5,6 +5,7 @@ from typing import Any, Self
 from pydantic import Field, ValidationError, model_validator
 
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.synthesis.protocol import Method
 from synthgate.engine.synthesis.registry import AUTO, METHODS
 from synthgate.engine.synthesis.rules import Rule
 
@@ -41,9 +42,14 @@ class SynthesisSettings(Frozen):
             raise ValueError(
                 f"{method.name} gives no differential privacy; drop epsilon or use auto"
             )
-        try:
-            method.options.model_validate(self.options)
-        except ValidationError as error:
-            faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-            raise ValueError(f"options of {method.name}: {'; '.join(faults)}") from None
+        parse_options(method, self.options)
         return self
+
+
+def parse_options(method: Method, options: dict[str, Any]) -> Frozen:
+    """The method's options, or a ValueError that names each faulty one."""
+    try:
+        return method.options.model_validate(options)
+    except ValidationError as error:
+        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        raise ValueError(f"Bad options for {method.name}: {'; '.join(faults)}") from None

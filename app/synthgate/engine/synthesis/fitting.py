@@ -1,0 +1,140 @@
+"""Fits any method behind the safeguards that every release is owed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.progress import Progress, silent
+from synthgate.engine.roles import Roles
+from synthgate.engine.synthesis.checks import check_settings, modelled
+from synthgate.engine.synthesis.discovery import discover
+from synthgate.engine.synthesis.margins import blurred
+from synthgate.engine.synthesis.protocol import Model, Training
+from synthgate.engine.synthesis.rarity import FEW, pooled
+from synthgate.engine.synthesis.relations import Relation, declared
+from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.tables.people import people
+from synthgate.engine.tables.table import Column, Table
+from synthgate.errors import InputError
+
+MENDING_PASSES = 4
+REDRAWS = 6
+MOST_NOTED = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Guarded:
+    """A fitted method whose rows keep the real table's relations and the user's rules."""
+
+    model: Model
+    found: list[Relation]
+    rules: list[Relation]
+    bounds: dict[str, tuple[float, float]]
+    redraws: int
+    notes: tuple[str, ...]
+
+    def sample(self, rows: int | None, rng: np.random.Generator) -> Table:
+        drawn, astray, barred = self._draw(rows, rng)
+        wanted = drawn.rows
+        if astray.mean() <= 0.1:
+            barred |= astray
+        if not barred.any():
+            return drawn
+        table, tried = drawn.take(~barred), wanted
+        for _ in range(self.redraws):
+            if table.rows >= wanted:
+                break
+            more = 1.5 * (wanted - table.rows) * tried / (table.rows + 1)
+            drawn, astray, barred = self._draw(int(min(more, 4 * wanted)) + 1000, rng)
+            barred |= astray & (astray.mean() <= 0.2)
+            table, tried = table.stacked(drawn.take(~barred)), tried + drawn.rows
+        if table.rows < (wanted if self.redraws else 1):
+            raise self._unmet(drawn)
+        return table.take(slice(wanted))
+
+    def _draw(
+        self, rows: int | None, rng: np.random.Generator
+    ) -> tuple[Table, NDArray[np.bool_], NDArray[np.bool_]]:
+        """Mended rows, which of them still break a found relation, and which a rule."""
+        table = self.model.sample(rows, rng)
+        columns = {column.name: column for column in table}
+        for name, bounds in self.bounds.items():
+            column = columns[name]
+            columns[name] = column.holding(column.rounded(column.values.clip(*bounds)))
+        astray, barred = np.zeros((2, table.rows), np.bool_)
+        for _ in range(MENDING_PASSES):
+            before = dict(columns)
+            for relation in (*self.found, *self.rules):
+                if (broken := relation.broken(columns)).any():
+                    relation.mend(columns, broken, rng)
+            if columns == before:
+                break
+        else:
+            for relation in self.found:
+                astray |= relation.broken(columns)
+        for relation in self.rules:
+            barred |= relation.broken(columns)
+        return table.holding(columns.values()), astray, barred
+
+    def _unmet(self, drawn: Table) -> InputError:
+        columns = {column.name: column for column in drawn}
+        worst = max(self.rules or self.found, key=lambda rule: rule.broken(columns).sum())
+        return InputError(
+            "rules_not_met",
+            f"Too few synthetic rows can meet the rule that {worst.note}. "
+            "Check that the real rows meet it, and that the rules agree with each other.",
+        )
+
+
+def fit_model(
+    table: Table,
+    settings: SynthesisSettings,
+    roles: Roles,
+    rng: np.random.Generator,
+    progress: Progress = silent,
+) -> Guarded:
+    """Fit the settings as they are, with no tuning, to all but identifiers and free text."""
+    types = {column.name: column.type for column in table}
+    method, options = check_settings(settings, types, roles)
+    person = people(table, roles.person_id)
+    real = table.select(modelled(types, roles))
+    rules = [relation for rule in settings.rules for relation in declared(rule, real, person)]
+    found, bounds, notes = [], {}, []
+    # A step that reads the data would void differential privacy, and the other kinds of method
+    # keep real rows or have no such columns.
+    if method.kind in ("statistical", "neural") and not method.private:
+        found = discover(real, person, rng)
+        safe = [column if column.ordered else pooled(column, person, rng) for column in real]
+        notes = _notes(real, safe, found)
+        if method.kind == "neural":  # `trees` needs exact numbers, and blurs each as it draws it
+            safe = [blurred(column, person, rng) if column.ordered else column for column in safe]
+            bounds = {c.name: _span(c) for c in safe if c.ordered and not c.missing.all()}
+        real = real.holding(safe)
+    training = Training(real, person, rng, roles, settings.epsilon, settings.delta, progress)
+    model = method.fit(training, options)
+    # A partial method's rows are real people's, so a second draw would repeat them.
+    redraws = 0 if method.kind == "partial" else REDRAWS
+    return Guarded(model, found, rules, bounds, redraws, (*notes, *getattr(model, "notes", ())))
+
+
+def _span(column: Column) -> tuple[float, float]:
+    return np.nanmin(column.values), np.nanmax(column.values)
+
+
+def _notes(real: Table, safe: list[Column], found: list[Relation]) -> list[str]:
+    notes = []
+    if changed := [column.name for column in safe if column is not real[column.name]]:
+        notes.append(
+            f"Categories that fewer than {FEW} people hold were replaced by common ones in "
+            f"{_listed(changed, ', ')}."
+        )
+    if found:
+        relations = _listed([relation.note for relation in found], "; ")
+        notes.append(f"These hold in every real row and were kept: {relations}.")
+    return notes
+
+
+def _listed(items: list[str], joint: str) -> str:
+    more = [f"and {len(items) - MOST_NOTED} more"] if len(items) > MOST_NOTED else []
+    return joint.join(items[:MOST_NOTED] + more)

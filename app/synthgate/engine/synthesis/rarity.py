@@ -1,0 +1,32 @@
+"""How many people hold a value, and what stands in for the categories that very few hold."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.tables.table import Column
+
+FEW = 5
+"""A value that fewer people hold is rare: a release must not repeat it."""
+
+
+def holders(cells: NDArray[np.integer], people: NDArray[np.intp], size: int = 0) -> NDArray[np.intp]:
+    """How many people have a row in each cell. Cells are numbered from 0."""
+    count = int(people.max(initial=0)) + 1
+    if count == len(people):
+        return np.bincount(cells, minlength=size)
+    pairs = np.sort(cells.astype(np.int64) * count + people)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // count, minlength=size)
+
+
+def pooled(column: Column, people: NDArray[np.intp], rng: np.random.Generator) -> Column:
+    """The column with each rare category replaced by that of a random row with a common one."""
+    cells = column.values + 1
+    is_rare = holders(cells, people, 1) < FEW
+    is_rare[0] = False
+    rare = is_rare[cells]
+    if not rare.any():
+        return column
+    common = column.values[~rare & (cells > 0)]
+    values = column.values.copy()
+    values[rare] = rng.choice(common, rare.sum()) if len(common) else -1
+    return column.holding(values)
