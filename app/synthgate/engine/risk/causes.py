@@ -6,12 +6,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.learn.cells import Cells
 from synthgate.engine.risk.advice import Advice, advice
 from synthgate.engine.risk.lattice import Node, moved
 from synthgate.engine.risk.matching import Matcher
 from synthgate.engine.study import Study
-from synthgate.engine.utility.cells import Cells
-from synthgate.engine.utility.samples import Sample
 
 MOST_SECRETS, MOST_SUBGROUPS, MOST_ROWS = 20, 10, 20
 
@@ -85,16 +84,17 @@ def causes(study: Study, matcher: Matcher, node: Node) -> Causes:
 
 def _subgroups(matcher: Matcher, risks: NDArray[np.float64]) -> Iterator[Subgroup]:
     people = matcher.real.training.people
-    real = Sample(matcher.real.tables[0], people, np.empty(0, np.uint8), np.empty(0, np.int64))
     weights = 1 / np.bincount(people)[people]
     for ladder in matcher.lattice.ladders:
-        cells = Cells.of(real, ladder.name)
-        cell = cells.apply(real) + 1
-        sizes = real.people_in(cell, len(cells.labels) + 1)
+        column = matcher.real.tables[0][ladder.name]
+        cells = Cells.of(column, people)
+        cell = cells.apply(column) + 1
         totals, shares = np.bincount(cell, risks * weights), np.bincount(cell, weights)
         for index, label in enumerate(cells.labels, 1):
             risk = totals[index] / shares[index]
-            yield Subgroup(column=ladder.name, group=label, people=sizes[index], risk=risk)
+            yield Subgroup(
+                column=ladder.name, group=label, people=cells.people[index - 1], risk=risk
+            )
 
 
 def _rows(study: Study, risks: NDArray[np.float64]) -> tuple[ExposedRow, ...]:

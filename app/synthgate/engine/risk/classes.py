@@ -95,6 +95,14 @@ def stacked(name: str, tables: Iterable[Table]) -> Column:
     return first.stacked(*others)[name]
 
 
+def rounded_like(real: Table, release: Table) -> Table:
+    """The release's numbers at the real precision, so that noise below it hides no match."""
+    return release.holding(
+        column.holding(real[column.name].rounded(column.values)) if column.ordered else column
+        for column in release
+    )
+
+
 def varying(names: Iterable[str], real: Table, *others: Table) -> list[str]:
     """Those columns that every table has and that tell some real rows from others."""
 

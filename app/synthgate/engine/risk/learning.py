@@ -94,7 +94,7 @@ class Lessons:
         self._published = published
         self._needed = math.ceil(SHARE_TO_LEARN * len(names) - 1e-9)
         rows = sum(table.rows for table in tables)
-        self._release_rows = tables[-1].rows
+        self._release = slice(rows - tables[-1].rows, None)
         # Each column's ranks follow on from the last one's, so that one array holds all windows.
         self._ranks = np.empty((rows, len(names)), np.int32)
         windows, start = [np.empty((0, 2), np.intp)], 0
@@ -106,14 +106,12 @@ class Lessons:
             start += len(high)
         self._windows = np.concatenate(windows).astype(np.int32)
 
-    def chances(self, classes: Classes, cohort: Cohort) -> NDArray[np.float64]:
+    def chances(self, cohort: Cohort, classes: Classes, release: Classes) -> NDArray[np.float64]:
         """I times R for each of the cohort's rows."""
         real = classes.take(cohort.rows)
-        release = classes.take(slice(len(classes.ids) - self._release_rows, None))
         if not self._needed:
             return (release.sizes()[real.ids] > 0).astype(np.float64)
-        truths = self._ranks[cohort.rows]
-        guesses = self._ranks[len(self._ranks) - self._release_rows :]
+        truths, guesses = self._ranks[cohort.rows], self._ranks[self._release]
         if self._published:
             return self._any_row(real, truths, release, guesses)
         picks = np.maximum(MOST_PAIRS // np.maximum(real.sizes(), 1), 1)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.classes import Cohort, varying
+from synthgate.engine.risk.classes import Classes, Cohort, rounded_like, varying
 from synthgate.engine.risk.intervals import Bounds, mean
 from synthgate.engine.risk.lattice import Ladder, Lattice, Node
 from synthgate.engine.risk.learning import Lessons
@@ -25,6 +25,7 @@ class Exposure:
 
     cohort: Cohort
     crowds: Crowds
+    release: Classes
     chances: NDArray[np.float64]
     """L times I times R."""
 
@@ -57,7 +58,8 @@ class Exposure:
         """The lower bound allows for this being the highest of `tries` figures."""
         low = high = self.rows
         if self.rows is self._to_population:
-            low, high = (self.chances * r for r in self.crowds.bounds(self.cohort, confidence))
+            risks = self.crowds.bounds(self.cohort, confidence, self.release)
+            low, high = (self.chances * risk for risk in risks)
         return Bounds(
             self.value,
             mean(self.cohort.per_person(low), 1 - (1 - confidence) / tries).low,
@@ -88,7 +90,7 @@ class Matcher:
         names = dict.fromkeys([*known, *sensitive])
         real = RealRows.of(study, names).changed(study.coarsen)
         order = study.rng("attribution").permutation(study.release.rows)
-        release = study.release.select(names).take(order)
+        release = rounded_like(training, study.release.select(names).take(order))
 
         def ladder(name: str) -> Ladder:
             return Ladder.of(real.column(name, release), training, roles.person_id)
@@ -114,8 +116,9 @@ class Matcher:
     def exposure(self, node: Node, cohort: Cohort | None = None) -> Exposure:
         """Of the training rows, unless another cohort is given."""
         cohort, classes = cohort or self.real.training, self.lattice.classes(node)
-        chances = self._weight(node) * self._lessons.chances(classes, cohort)
-        return Exposure(cohort, Crowds(self.real, classes), chances)
+        release = classes.take(slice(self.real.rows, None))
+        chances = self._weight(node) * self._lessons.chances(cohort, classes, release)
+        return Exposure(cohort, Crowds(self.real, classes), release, chances)
 
     def worst(self, finest: Node | None = None) -> Node:
         return self.lattice.worst(self._unweighted, finest or self.lattice.exact)

@@ -15,7 +15,7 @@ from scipy.special import digamma, gammaln, ndtri
 LEAST_DISCOUNT, MOST_DISCOUNT = 1e-3, 1 - 1e-6
 # No real population follows the model exactly, and its error grows with the distance that it is
 # run on. So the bounds also scale the unseen people by (N/n) to this power, either way.
-MISFIT = 0.15
+MISFIT = 0.2
 POINTS, POINT_WEIGHTS = np.polynomial.legendre.leggauss(48)
 
 
@@ -43,6 +43,15 @@ class PitmanYor:
         by_size = np.zeros(sizes.max(initial=0) + 1)
         by_size[f] = np.minimum(p * half * (integrand @ POINT_WEIGHTS), 1) / f
         return by_size[sizes]
+
+    def overstatement(self, sizes: NDArray[np.intp], draws: int) -> NDArray[np.float64]:
+        """How far `risk` overstates E[I/F], if I says that one of `draws` more people is alike.
+
+        Such a chance match is a sign of a larger class, just as its absence is of a smaller one.
+        """
+        unmatched = _seen(self.strength, self.sample, draws) ** (sizes - self.discount)
+        after = replace(self, sample=self.sample + draws, unseen=max(self.unseen - draws, 0))
+        return unmatched * (after.risk(sizes) - self.risk(sizes))
 
 
 def _seen(strength: Any, sample: int, unseen: float) -> Any:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.risk.classes import Classes, Cohort, stacked
-from synthgate.engine.risk.pitman_yor import Fit, PitmanYor
+from synthgate.engine.risk.pitman_yor import Fit
 from synthgate.engine.study import Study
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.table import Column, Table
@@ -82,21 +82,26 @@ class Crowds:
 
     def risks(self, cohort: Cohort) -> NDArray[np.float64]:
         """1/F for each row, or its expected value."""
-        return self._risks(cohort, self._fit.best if self._fit else None)
-
-    def bounds(
-        self, cohort: Cohort, confidence: float
-    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-        """The least and the most that `risks` could be. Counts leave no doubt."""
-        risks = self.risks(cohort)
-        if self._fit is None:
-            return risks, risks
-        low, high = (self._risks(cohort, model) for model in self._fit.extremes(confidence))
-        return np.minimum(low, risks), np.maximum(high, risks)
-
-    def _risks(self, cohort: Cohort, model: PitmanYor | None) -> NDArray[np.float64]:
-        if model:
-            return model.risk(self.sizes(cohort))
+        if self._fit:
+            return self._fit.best.risk(self.sizes(cohort))
         assert self._counted is not None
         # A population table that misses some real people cannot make a class smaller than f.
         return 1 / np.maximum(self._counted[self._classes.ids[cohort.rows]], self.sizes(cohort))
+
+    def bounds(
+        self, cohort: Cohort, confidence: float, release: Classes | None = None
+    ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+        """The least and the most that `risks` could be. Counts leave no doubt.
+
+        With a release, they are for the rows that it matches, some of them by chance.
+        """
+        risks = self.risks(cohort)
+        if self._fit is None:
+            return risks, risks
+        sizes, (safest, riskiest) = self.sizes(cohort), self._fit.extremes(confidence)
+        low, high = safest.risk(sizes), riskiest.risk(sizes)
+        if release is not None:
+            matched = low[release.sizes()[self._classes.ids[cohort.rows]] > 0].sum()
+            too_much = safest.overstatement(sizes, len(release.ids)).sum()
+            low *= 1 - too_much / matched if matched > too_much else 0
+        return np.minimum(low, risks), np.maximum(high, risks)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.estimate import Estimate
-from synthgate.engine.risk.classes import Classes, Cohort, varying
+from synthgate.engine.risk.classes import Classes, Cohort, rounded_like, varying
 from synthgate.engine.risk.intervals import Count, excess
 from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Table
@@ -59,6 +59,7 @@ class Trial:
         rest = study.rng("trial columns").permutation([n for n in names if n not in named])
         kept = named.union(rest[:MOST_COLUMNS].tolist())
         training, holdout, release = (t.select(n for n in names if n in kept) for t in tables)
+        release = rounded_like(training, release)
         members = Cohort(0, study.training_people)
         others = Cohort(members.rows.stop, study.holdout_people)
         return cls(training, holdout, release, members, others) if names else None
