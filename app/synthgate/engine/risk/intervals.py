@@ -82,6 +82,11 @@ def subtract(first: Bounds, second: Bounds) -> Bounds:
     )
 
 
+def highest(*figures: Bounds) -> Bounds:
+    """The largest of several figures."""
+    return Bounds(*map(max, zip(*figures, strict=True)))
+
+
 def difference(members: Count, others: Count, confidence: float) -> Bounds:
     """The members' rate less the others', from -1 to 1."""
     return subtract(proportion(members, confidence), proportion(others, confidence))

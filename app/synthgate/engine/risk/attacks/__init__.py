@@ -1,0 +1,1 @@
+"""Membership attacks: one module for each, and one line in the registry."""

@@ -1,0 +1,46 @@
+"""Columns as attributes from -1 to 1, for the attacks that need only the release's means."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.metrics import positions
+from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.values import Values
+
+Floats = NDArray[np.float64]
+Statistic = Callable[[Floats, Floats, Floats], Floats]
+"""From people's attributes, the population's means and the release's, a score for each person."""
+
+COMMONEST = 8
+
+
+def attributes(column: Values) -> Floats:
+    """For each value: its place if it is a number, or else a flag for each of the commonest levels."""
+    values = np.arange(column.count)
+    if column.numbers is not None:
+        return np.where(values > 0, 2 * positions(column) - 1, 0.0)[:, None]
+    flags = min(COMMONEST, np.count_nonzero(column.real_counts) - 1)
+    return np.where(values[:, None] == np.argsort(-column.real_counts)[:flags], 1.0, -1.0)
+
+
+def summed(scene: Scene, statistic: Statistic) -> Floats:
+    """Each target's statistic over all columns, against the means of the other half of the people.
+
+    A person who counted towards the reference would look less like a member for that alone.
+    """
+    half = scene.study.rng("reference").integers(0, 2, scene.people.count)[scene.people.people] > 0
+    side = half[scene.rows].astype(np.intp)
+    total = np.zeros(len(scene.rows))
+    for column in scene.as_released:
+        table = attributes(column)
+        second = np.bincount(column.real[half], minlength=column.count)
+        released = np.bincount(column.release, minlength=column.count)
+        *references, means = (
+            counts @ table / max(counts.sum(), 1)
+            for counts in (second, column.real_counts - second, released)
+        )
+        scores = np.stack([statistic(table, reference, means) for reference in references])
+        total += scores[side, column.real[scene.rows]]
+    return total

@@ -1,0 +1,31 @@
+"""What a membership attack is."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.membership import Scores
+from synthgate.engine.risk.scene import Scene
+
+
+@dataclass(frozen=True)
+class Attack:
+    name: str
+    score: Callable[[Scene], NDArray[Any] | None]
+    """A score for each row of `scene.targets`, higher for a likelier member; None if it does not
+    apply. It must not use who is a member."""
+    finds_copies: bool = False
+    """Its highest scores mean a copy or near copy, so it also measures `copied`."""
+    quick: bool = False
+    """It also runs when a candidate release is screened."""
+    proven_cutoff: Callable[[Scene], float] | None = None
+    """The score that theory says at most 5% of non-members pass, where there is one."""
+
+    def run(self, scene: Scene) -> Scores | None:
+        scores = self.score(scene)
+        if scores is None:
+            return None
+        cutoff = self.proven_cutoff and self.proven_cutoff(scene)
+        return Scores(self.name, *scene.by_person(scores), self.finds_copies, cutoff)

@@ -1,0 +1,27 @@
+"""The attacks that every table is put to."""
+
+from synthgate.engine.risk.attacks import (
+    classifier,
+    closest_record,
+    density_ratio,
+    dwork,
+    hamming,
+    homer,
+    rare_values,
+    shared_values,
+)
+from synthgate.engine.risk.attacks.protocol import Attack
+
+PUBLISHED = Attack("hamming_quasi_identifiers", hamming.on_quasi_identifiers, quick=True)
+
+ATTACKS = (
+    Attack("closest_record", closest_record.score, finds_copies=True, quick=True),
+    Attack("shared_values", shared_values.score, finds_copies=True, quick=True),
+    Attack("rare_values", rare_values.score, quick=True),
+    Attack("density_ratio", density_ratio.score, quick=True),
+    Attack("hamming", hamming.on_all_columns),
+    PUBLISHED,
+    Attack("classifier", classifier.score),
+    Attack("homer", homer.score),
+    Attack("dwork", dwork.score, proven_cutoff=dwork.proven_cutoff),
+)

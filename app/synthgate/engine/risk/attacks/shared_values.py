@@ -1,0 +1,21 @@
+"""How much more a person shares with one release row than with any other real person.
+
+Equal values are weighed by their rarity, as in record linkage (Fellegi and Sunter 1969). A
+swapped cell or a scrambled column takes away only its own weight.
+"""
+
+from typing import Any
+
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.scene import Scene
+
+
+def nearer(near: NDArray[Any], far: NDArray[Any]) -> NDArray[Any]:
+    """The distances are log odds, so it is their difference that counts."""
+    return far - near
+
+
+def score(scene: Scene) -> NDArray[Any]:
+    release, real = scene.most_alike
+    return nearer(release.distances[:, 0], real.distances[:, 0])

@@ -1,0 +1,77 @@
+"""The positive control: plant ever larger leaks in this release, and see which one fails it."""
+
+from collections.abc import Sequence
+from math import ceil
+
+import numpy as np
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.classes import Classes
+from synthgate.engine.risk.copied import assess_copied
+from synthgate.engine.risk.copies.lone import Lone
+from synthgate.engine.risk.copies.near import View, near_copies, views
+from synthgate.engine.risk.membership import Scores
+from synthgate.engine.risk.scene import Rows, Scene
+
+SHARES = (0.0005, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
+# Rows repeat by nature where this share of rows made of shuffled columns are real rows too.
+COARSE = 0.1
+
+
+class Control(Estimate):
+    """The smallest share of training people whose exact copies would have failed this release.
+
+    It is 1 where not even a quarter would.
+    """
+
+    disguised: float | None = None
+    """The same, for copies with one cell of each row swapped for another person's."""
+    blind: bool = False
+    """Copies go unseen because real people appear many times over, as if they were several."""
+
+
+def positive_control(scene: Scene, policy: Policy) -> Control:
+    rng, rows = scene.study.rng("control"), scene.whole_rows
+    turn = rng.permutation(scene.members)[scene.study.training_people]
+    leaks = {share: np.flatnonzero(turn < ceil(share * scene.members)) for share in SHARES}
+    lone, seen = Lone(scene, rows), views(scene)
+
+    def caught(planted: Rows, swap: bool) -> bool:
+        released = np.concatenate([rows.release, rows.real[planted]])
+        if not swap and lone.tally(released).beyond_chance(scene):
+            return True
+        # Each planted row takes one column from a donor; column -1 is none.
+        column = rng.integers(len(scene.names), size=len(planted)) if swap else -1
+        donors = rng.integers(len(rows.real), size=len(planted))
+        return _fails(scene, policy, [_planted(scene, v, planted, donors, column) for v in seen])
+
+    exact, disguised = (
+        next((share for share, planted in leaks.items() if caught(planted, swap)), 1.0)
+        for swap in (False, True)
+    )
+    blind = exact == 1 and len(lone.rows) < len(rows.real) / 2 and not _coarse(scene)
+    return Control(value=exact, low=exact, high=exact, disguised=disguised, blind=blind)
+
+
+def _planted(scene: Scene, view: View, rows: Rows, donors: Rows, column: Rows | int) -> View:
+    metric = view.search.metric
+    codes = np.where(metric.source[:, None] == column, metric.real[:, donors], metric.real[:, rows])
+    found = metric.index(codes).nearest(metric.real[:, scene.rows], metric.costs)
+    return view._replace(to_release=np.minimum(view.to_release, found.distances[:, 0]))
+
+
+def _fails(scene: Scene, policy: Policy, seen: Sequence[View]) -> bool:
+    if near_copies(scene, policy, seen).found:
+        return True
+    if scene.people.count == scene.members:
+        return False
+    attacks = [Scores(str(i), *scene.by_person(view.scores), True) for i, view in enumerate(seen)]
+    return (assess_copied(attacks, policy.confidence).low or 0) > policy.copied_limit
+
+
+def _coarse(scene: Scene) -> bool:
+    rng, rows = scene.study.rng("coarse"), len(scene.whole_rows.real)
+    parts = (Classes(np.append(c.real, rng.permutation(c.real)), c.count) for c in scene.columns)
+    real, shuffled = np.split(Classes.joint(parts, 2 * rows).ids, 2)
+    return bool(np.isin(shuffled, real).mean() >= COARSE)

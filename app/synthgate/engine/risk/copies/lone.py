@@ -1,0 +1,35 @@
+"""Values that only one real person holds, and whether the release has them too."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.copies.tally import Tally, by_chance
+from synthgate.engine.risk.intervals import Count
+from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.values import Values
+
+
+class Lone:
+    """A column's lone values, over every real row."""
+
+    def __init__(self, scene: Scene, column: Values) -> None:
+        self._scene, self._column = scene, column
+        holders = column.holders(scene.people)
+        holders[0] = 0
+        self.rows, self.twinned_rows = (
+            np.flatnonzero((holders == people)[column.real]) for people in (1, 2)
+        )
+        self._tested = scene.counts(self.rows)
+
+    def tally(self, released: NDArray[Any], tests: int = 1) -> Tally:
+        """Count the people who hold alone any of the values in `released`, a release's cells."""
+        scene, column = self._scene, self._column
+        present = np.zeros(column.count, bool)
+        present[released] = True
+        matched = self.rows[present[column.real[self.rows]]]
+        twinned = sum(scene.counts(self.twinned_rows))
+        chance = by_chance(twinned, sum(self._tested), len(released) / len(column.real))
+        members, holdout = map(Count, scene.counts(matched), self._tested)
+        return Tally(members, holdout, chance, matched, tests)

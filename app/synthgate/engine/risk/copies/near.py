@@ -1,0 +1,68 @@
+"""Near copies: people to whom the release comes nearer than real people ever come to each other.
+
+This is the check that needs no holdout. It also sees a small release that is mostly copies,
+which `copied`, a share of all training people, would make light of.
+"""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.attacks import closest_record, shared_values
+from synthgate.engine.risk.copies.tally import CopyCheck, Tally, by_chance
+from synthgate.engine.risk.intervals import Count
+from synthgate.engine.risk.scene import Scene, Search
+
+# A match is one so near that only this share of real people have a real neighbour as near.
+RARITY = 0.005
+
+
+class View(NamedTuple):
+    """The attacked rows' distances under one metric."""
+
+    search: Search
+    nearer: Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
+    to_release: NDArray[np.int32]
+    to_real: NDArray[np.int32]
+
+    @property
+    def scores(self) -> NDArray[Any]:
+        return self.nearer(self.to_release, self.to_real[:, 0])
+
+
+def views(scene: Scene) -> list[View]:
+    return [
+        View(search, attack.nearer, around.release.distances[:, 0], around.real.distances)
+        for search, around, attack in (
+            (scene.close, scene.closest, closest_record),
+            (scene.alike, scene.most_alike, shared_values),
+        )
+    ]
+
+
+def near_copies(scene: Scene, policy: Policy, seen: Sequence[View] = ()) -> CopyCheck:
+    seen = seen or views(scene)
+    # The limit on copies holds for the release's own rows too, where they are the fewer.
+    fewer = min(scene.study.release.rows / scene.study.training.rows, 1)
+
+    def found(tally: Tally) -> bool:
+        allowed = policy.copied_limit * fewer * tally.members.total
+        return tally.beyond_chance(scene) and tally.people_beyond_chance(scene) > allowed
+
+    tallies = [_tally(scene, view, len(seen)) for view in seen]
+    worst = max(tallies, key=lambda tally: (found(tally), tally.people_beyond_chance(scene)))
+    return worst.report(scene, "near_copies", found(worst), policy.confidence)
+
+
+def _tally(scene: Scene, view: View, tests: int) -> Tally:
+    # The nearest real person stands in for a release, against the second nearest.
+    natural = np.concatenate(scene.by_person(view.nearer(*view.to_real[:, :2].T)))
+    cutoff, scores = np.quantile(natural, 1 - RARITY, method="higher"), view.scores
+    members, holdout = (Count.of(side > cutoff) for side in scene.by_person(scores))
+    size = view.search.metric.release.shape[1] / view.search.metric.real.shape[1]
+    chance = by_chance(int((natural > cutoff).sum()), len(natural), size)
+    matched = np.flatnonzero(scores > cutoff)
+    return Tally(members, holdout, chance, scene.rows[matched[np.argsort(-scores[matched])]], tests)

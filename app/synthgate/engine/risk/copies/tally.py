@@ -1,0 +1,114 @@
+"""The test that every check for copies ends in: are members matched far more often than chance?
+
+Chance is measured twice. The holdout shows how often the release matches people it never saw.
+The real rows show how often they match each other, which needs no holdout and so also exposes
+a holdout that was trained on.
+"""
+
+from dataclasses import dataclass
+from math import expm1
+from typing import Any, Literal
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.risk import intervals
+from synthgate.engine.risk.intervals import Count
+from synthgate.engine.risk.scene import Rows, Scene
+
+SIGNIFICANCE = 0.001
+TIMES = 3
+NOBODY = Count(0, 0)
+
+CheckName = Literal["exact_copies", "near_copies", "outliers", "rare_values", "identifiers"]
+
+
+class CopyCheck(Estimate):
+    """The share of the people tested whom the release matches, beyond chance."""
+
+    check: CheckName
+    found: bool = False
+    """Whether it fails the release."""
+    people: int = 0
+    """The training people matched, among those tested."""
+    expected: float = 0.0
+    """How many of them chance alone would match."""
+    p_value: float = 1.0
+    holdout_copied: bool = False
+    """The release matches holdout people far beyond chance, so it was made from them too."""
+    share_of_release: float | None = None
+    """For exact copies: the share of release rows that equal a unique training row."""
+    columns: tuple[str, ...] = ()
+    """The release's columns in which it was found, where it lies in single columns."""
+    rows: tuple[int, ...] = ()
+    """Some of the matched rows, by their number in the uploaded table."""
+
+
+def by_chance(twinned: int, tested: int, relative_size: float) -> Count:
+    """How often fresh real rows would match `tested` people, if the real rows match `twinned`.
+
+    This is Good and Turing's estimate; `relative_size` is the release's rows over the real rows.
+    The count has one hit for each pair of twins, as that is all the evidence there is.
+    """
+    if not tested:
+        return NOBODY
+    if not twinned:
+        return Count(0, tested / (2 * relative_size))
+    return Count(twinned / 2, twinned / 2 / -expm1(-relative_size * twinned / tested))
+
+
+def several_times(count: Count, control: Count) -> bool:
+    """Whether the odds of a match are several times the control's."""
+    odds = count.hits * (control.total - control.hits)
+    return odds > 0 and odds >= TIMES * control.hits * (count.total - count.hits)
+
+
+def far_above(count: Count, control: Count, tests: int = 1) -> bool:
+    return several_times(count, control) and intervals.fisher(count, control) < SIGNIFICANCE / tests
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    members: Count
+    holdout: Count
+    chance: Count
+    rows: Rows
+    """The real rows that were matched."""
+    tests: int = 1
+    """How many such tallies the check looks at."""
+
+    def holdout_copied(self, scene: Scene) -> bool:
+        return not scene.study.own_split and far_above(self.holdout, self.chance, self.tests)
+
+    def control(self, scene: Scene) -> Count:
+        return (
+            self.holdout if self.holdout.total and not self.holdout_copied(scene) else self.chance
+        )
+
+    def beyond_chance(self, scene: Scene) -> bool:
+        control = self.control(scene)
+        # A few copies are too few to show against the holdout alone, but may against both controls.
+        both = Count(self.holdout.hits + self.chance.hits, self.holdout.total + self.chance.total)
+        return (
+            self.holdout_copied(scene)
+            or far_above(self.members, control, self.tests)
+            or (several_times(self.members, control) and far_above(self.members, both, self.tests))
+        )
+
+    def people_beyond_chance(self, scene: Scene) -> float:
+        sides = (self.members, self.holdout) if self.holdout_copied(scene) else (self.members,)
+        return sum(side.hits - side.total * self.control(scene).rate for side in sides)
+
+    def report(
+        self, scene: Scene, check: CheckName, found: bool, confidence: float, **more: Any
+    ) -> CopyCheck:
+        control = self.control(scene)
+        return CopyCheck(
+            **intervals.excess(self.members, control, confidence)._asdict(),
+            **more,
+            check=check,
+            found=found,
+            people=round(self.members.hits),
+            expected=round(self.members.total * control.rate, 1),
+            p_value=intervals.fisher(self.members, control),
+            holdout_copied=self.holdout_copied(scene),
+            rows=tuple(scene.row_numbers(self.rows)) if found else (),
+        )

@@ -1,0 +1,44 @@
+"""How far people are from the release, as a histogram that is fit to show."""
+
+import numpy as np
+
+from synthgate.engine.frozen import Frozen
+from synthgate.engine.learn.cells import SMALL_CELL
+from synthgate.engine.risk.scene import Scene
+
+BINS = 24
+
+
+class Distances(Frozen):
+    """Each person's distance to the closest release row, over the usual one between real people.
+
+    If the release knows nothing of its members, the two histograms have the same shape.
+    """
+
+    edges: tuple[float, ...]
+    """The lower edge of each bin; the last bin is open. No bin holds from 1 to 9 people."""
+    members: tuple[float, ...]
+    holdout: tuple[float, ...] | None
+    """Shares of people, like `members`."""
+
+
+def distances(scene: Scene) -> Distances | None:
+    release, real = scene.closest
+    usual = max(float(np.median(real.distances[:, 0])), 1)
+    sides = [-side for side in scene.by_person(-release.distances[:, 0]) if len(side) >= SMALL_CELL]
+    if len(scene.by_person(release.distances[:, 0])[0]) < SMALL_CELL:
+        return None
+    top = np.quantile(np.concatenate(sides), 0.98)
+    edges = np.unique(np.ceil(np.linspace(0, top, BINS)))
+    while True:
+        counts = np.array([np.histogram(side, [*edges, np.inf])[0] for side in sides])
+        small = np.flatnonzero(((counts > 0) & (counts < SMALL_CELL)).any(axis=0))
+        if not len(small):
+            break
+        edges = np.delete(edges, min(small[0] + 1, len(edges) - 1))
+    shares = (counts / counts.sum(axis=1, keepdims=True)).round(4).tolist()
+    return Distances(
+        edges=(edges / usual).round(3).tolist(),
+        members=shares[0],
+        holdout=shares[1] if len(shares) > 1 else None,
+    )

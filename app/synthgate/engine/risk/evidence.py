@@ -1,0 +1,135 @@
+"""Checks on the evidence itself: is the holdout fit to judge by, and can the release be read?"""
+
+from typing import Literal
+
+import numpy as np
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.frozen import Frozen
+from synthgate.engine.learn.discriminator import auc, cross_scores
+from synthgate.engine.risk import intervals
+from synthgate.engine.risk.attacks.classifier import some_columns
+from synthgate.engine.risk.classes import Classes, Cohort, varying
+from synthgate.engine.risk.copies.tally import SIGNIFICANCE
+from synthgate.engine.risk.intervals import Count
+from synthgate.engine.risk.scene import Scene
+from synthgate.engine.tables.table import Column
+
+Holdout = Literal["usable", "missing", "incomplete", "overlapping", "shifted", "trained_on"]
+
+HIGHEST_SHIFT = 0.55
+HIGHEST_OVERLAP = 0.005
+FEWEST_COLUMNS, MOST_UNMATCHED = 3, 2
+
+
+class Evidence(Frozen):
+    """What the figures rest on. Only a usable holdout and a comparable release can pass."""
+
+    members: int
+    holdout_people: int
+    holdout: Holdout
+    population_assumed: bool = False
+    shift: Estimate = Estimate.not_applicable("Only a holdout that the caller supplies is tested.")
+    """The AUC of a classifier that tells the holdout from the training rows; 0.5 is best."""
+    shift_allowance: float = 0.0
+    """The advantage that the shift alone could give an attack."""
+    compared_columns: int = 0
+    too_few_columns: bool = False
+    absent: tuple[str, ...] = ()
+    """Real columns that the release lacks or leaves empty."""
+    foreign: tuple[str, ...] = ()
+    """Columns in which most released values are unlike any real one."""
+    unmatched: tuple[str, ...] = ()
+    """Release columns that match no real one, where they could hold real data under a new name."""
+    failure: str | None = None
+    """Why these checks could not be finished."""
+
+
+def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
+    study, real = scene.study, scene.real[0]
+    wanted = [name for name in varying(real.names, real) if name not in study.roles.minted]
+    absent = [name for name in wanted if name not in scene.shared]
+    unmatched = [
+        column.name
+        for column in study.release.select(varying(study.release.names, study.release))
+        if column.name not in study.training and not _counts_rows(column)
+    ]
+    evidence = Evidence(
+        members=scene.members,
+        holdout_people=scene.people.count - scene.members,
+        holdout=_holdout(scene, wanted),
+        population_assumed=study.population_assumed,
+        compared_columns=len(scene.names),
+        too_few_columns=len(scene.shared) < max(min(FEWEST_COLUMNS, len(wanted)), 1),
+        absent=tuple(absent),
+        foreign=tuple(
+            n for n in scene.names if n in wanted and _foreign(study.release[n], real[n])
+        ),
+        unmatched=tuple(unmatched) if absent or len(unmatched) > MOST_UNMATCHED else (),
+    )
+    if evidence.holdout != "usable" or study.own_split or not scene.names:
+        return evidence
+    return evidence.model_copy(update=_shift(scene, confidence))
+
+
+def _counts_rows(column: Column) -> bool:
+    """An index that a spreadsheet or a data frame left behind."""
+    return column.type == "integer" and len(np.unique(column.values)) == len(column.values)
+
+
+def _foreign(released: Column, real: Column) -> bool:
+    given, truth = released.values[~released.missing], real.values[~real.missing]
+    if real.type == "text" or not len(truth):
+        return False
+    if real.ordered:
+        return bool(((given < truth.min()) | (given > truth.max())).mean() > 0.5)
+    counts = np.bincount(truth, minlength=given.max() + 1)
+    return bool((counts[given] == 0).mean() > 0.5 + (counts == 1).sum() / len(truth))
+
+
+def _holdout(scene: Scene, wanted: list[str]) -> Holdout:
+    study = scene.study
+    if len(scene.real) < 2:
+        return "missing"
+    if any(name in study.release and name not in scene.real[1] for name in wanted):
+        return "incomplete"
+    if not study.own_split and (_shares_people(scene) or _shares_rows(scene)):
+        return "overlapping"
+    return "usable"
+
+
+def _shares_people(scene: Scene) -> bool:
+    study, name = scene.study, scene.study.roles.person_id
+    if name is None or name not in study.training or not study.holdout or name not in study.holdout:
+        return False
+    held = study.holdout[name]
+    shared = np.isin(held.values, study.training[name].values) & ~held.missing
+    return bool(shared.mean() > HIGHEST_OVERLAP)
+
+
+def _shares_rows(scene: Scene) -> bool:
+    """Holdout people have a twin in training more often than training people do."""
+    if not scene.names:
+        return False
+    rows, training = scene.whole_rows, Cohort(0, scene.study.training_people)
+    others = training.sizes(Classes(rows.real, rows.count))[rows.real]
+    others[training.rows] -= 1
+    everybody = (scene.members, scene.people.count - scene.members)
+    members, holdout = map(Count, scene.counts(others > 0), everybody)
+    return intervals.excess(holdout, members, 1 - SIGNIFICANCE).low > HIGHEST_OVERLAP
+
+
+def _shift(scene: Scene, confidence: float) -> dict[str, object]:
+    rng, first = scene.study.rng("shift"), scene.first_rows
+    rows = scene.targets.select(some_columns(scene, rng)).take(first)
+    member = scene.rows[first] < scene.study.training.rows
+    training, holdout = map(np.sort, cross_scores(rows.take(member), rows.take(~member), rng))
+    sizes = (auc(training, holdout), len(training), len(holdout))
+    shift = intervals.area(*sizes, confidence)
+    below = [side.searchsorted(holdout) / len(side) for side in (training, holdout)]
+    certain = intervals.area(*sizes, 1 - SIGNIFICANCE).low > 0.5
+    return {
+        "shift": Estimate(**shift._asdict()),
+        "shift_allowance": float((below[0] - below[1]).max()) if certain else 0.0,
+        "holdout": "shifted" if certain and shift.low > HIGHEST_SHIFT else "usable",
+    }

@@ -1,0 +1,100 @@
+"""The two ways in: a full assessment of risk, and a quick screen of a candidate release."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from synthgate.engine.estimate import Estimate, Reason
+from synthgate.engine.frozen import Frozen
+from synthgate.engine.policy import Policy
+from synthgate.engine.progress import Progress, portion, silent
+from synthgate.engine.risk.attacks.protocol import Attack
+from synthgate.engine.risk.attacks.registry import ATTACKS
+from synthgate.engine.risk.attribution import Attribution, attribution
+from synthgate.engine.risk.guard import guarded
+from synthgate.engine.risk.inference import Inference, inference
+from synthgate.engine.risk.linkability import Linkability, linkability
+from synthgate.engine.risk.presence import assess_presence
+from synthgate.engine.risk.privacy_gain import PrivacyGain
+from synthgate.engine.risk.reidentification import Reidentification, reidentification
+from synthgate.engine.risk.report import Risk
+from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.singling_out import SinglingOut, singling_out
+from synthgate.engine.risk.synthpop import Synthpop, synthpop_measures
+from synthgate.engine.study import Study
+from synthgate.engine.threads import in_threads
+from synthgate.engine.verdict import Verdict, judge
+
+Measure = tuple[Callable[[Study, Policy], Estimate], type[Estimate]]
+
+# The measures that stand alone, by their field in `Risk`.
+MEASURES: dict[str, Measure] = {
+    "attribution": (attribution, Attribution),
+    "singling_out": (singling_out, SinglingOut),
+    "linkability": (linkability, Linkability),
+    "inference": (inference, Inference),
+    "reidentification": (reidentification, Reidentification),
+    "synthpop": (synthpop_measures, Synthpop),
+}
+SCREENED_PEOPLE = 4_000
+
+
+class Screening(Frozen):
+    """The figures that decide, and what they would decide."""
+
+    verdict: Verdict
+    reasons: tuple[Reason, ...]
+    unified: Estimate
+    """In the policy's context."""
+    attribution: Attribution
+    membership: Estimate
+    copied: Estimate
+
+
+def assess_risk(
+    study: Study,
+    policy: Policy,
+    progress: Progress = silent,
+    *,
+    extra_attacks: Sequence[Attack] = (),
+    privacy_gain: Callable[[], PrivacyGain] | None = None,
+) -> Risk:
+    """Every measure. `extra_attacks` compete with the built-in ones for the strongest."""
+    attacks, report = (*ATTACKS, *extra_attacks), portion(progress, 0, 0.9)
+    presence = partial(assess_presence, Scene(study), policy, attacks, report, explain=True)
+    fields = _together(study, policy, presence, MEASURES)
+    if privacy_gain:
+        progress(0.9, "Measuring privacy gain")
+        fields["privacy_gain"] = guarded(privacy_gain, PrivacyGain.failed)
+    return Risk.of(policy, **fields)
+
+
+def screen(study: Study, policy: Policy) -> Screening:
+    """What the policy decides on, from the quick attacks on fewer people. Utility is not judged."""
+    attacks, scene = [attack for attack in ATTACKS if attack.quick], Scene(study, SCREENED_PEOPLE)
+    presence = partial(assess_presence, scene, policy, attacks, silent, explain=False)
+    measures: dict[str, Measure] = {name: MEASURES[name] for name in policy.required}
+    measures["attribution"] = (partial(attribution, explain=False), Attribution)
+    risk = Risk.of(policy, **_together(study, policy, presence, measures))
+    judgement = judge(risk, None, policy.model_copy(update={"minimum_utility": None}))
+    return Screening(
+        verdict=judgement.verdict,
+        reasons=judgement.reasons,
+        unified=risk.in_context,
+        attribution=risk.attribution,
+        membership=risk.membership,
+        copied=risk.copied,
+    )
+
+
+def _together(
+    study: Study,
+    policy: Policy,
+    presence: Callable[[], dict[str, Any]],
+    measures: dict[str, Measure],
+) -> dict[str, Any]:
+    tasks: list[Callable[[], Any]] = [presence]
+    for measure, model in measures.values():
+        tasks.append(partial(guarded, partial(measure, study, policy), model.failed))
+    fields, *others = in_threads(lambda task: task(), tasks)
+    return {**fields, **dict(zip(measures, others, strict=True))}

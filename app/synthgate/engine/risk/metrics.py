@@ -1,0 +1,146 @@
+"""Three ways to say how far apart two rows are, each as bytes for the neighbour search.
+
+A difference costs more where the person's own value is rare, as in record linkage (Fellegi and
+Sunter 1969): to share a rare value says more than to share a common one.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.lanes import HIGHEST_COST, HIGHEST_DISTANCE
+from synthgate.engine.risk.neighbours import Bytes, Found, Index
+from synthgate.engine.risk.values import Values
+from synthgate.engine.tables.table import Table
+from synthgate.engine.threads import in_threads
+
+MISSING = 255
+SPAN = MISSING - HIGHEST_COST
+"""Numbers lie from 0 to here, so that a missing one is a whole cost away from all of them."""
+PUBLISHED_BINS = 20
+
+
+class Byte(NamedTuple):
+    """A column, or a part of one, as the search sees it."""
+
+    ordered: bool
+    codes: Bytes
+    """The code of each of the column's values."""
+    costs: NDArray[Any]
+    """The cost of a difference, for each of the 256 codes."""
+
+
+Encoding = Callable[[Values], list[Byte]]
+
+
+def closeness(column: Values) -> list[Byte]:
+    """Numbers differ by degrees, so noise and rounding move a row only a little."""
+    if column.numbers is None:
+        return _labels(column, per_nat=12)
+    codes = np.rint(positions(column) * SPAN).astype(np.uint8)
+    codes[0] = MISSING
+    return [Byte(True, codes, 12 * _surprise(column, codes))]
+
+
+def agreement(column: Values) -> list[Byte]:
+    """Values are equal or not, so a changed cell costs the same wherever it went."""
+    return _labels(column, per_nat=6)
+
+
+def hamming(column: Values) -> list[Byte]:
+    """Each differing column counts 1, with numbers in 20 bins of equal width."""
+    if column.numbers is None:
+        return [Byte(False, _by_frequency(column).astype(np.uint8), np.ones(256))]
+    codes = np.minimum(_linear(column) * PUBLISHED_BINS, PUBLISHED_BINS - 1).astype(np.uint8) + 1
+    codes[0] = 0
+    return [Byte(False, codes, np.ones(256))]
+
+
+def positions(column: Values) -> NDArray[np.float64]:
+    """Each number's place from 0 to 1: mostly its rank, and partly its size, to keep extremes far.
+
+    A point mass counts as a thirty-second of the rows at most, or it would crowd out the rest.
+    """
+    assert column.numbers is not None
+    held = (column.real_counts > 0) & np.isfinite(column.numbers)
+    if held.sum() < 2:
+        return _linear(column)
+    mass = np.minimum(column.real_counts[held], len(column.real) / 32)
+    middle = mass.cumsum() - mass / 2
+    rank = (middle - middle[0]) / (middle[-1] - middle[0])
+    ranks = np.interp(np.nan_to_num(column.numbers), column.numbers[held], rank)
+    return (2 * ranks + _linear(column)) / 3
+
+
+def _linear(column: Values) -> NDArray[np.float64]:
+    assert column.numbers is not None
+    held = column.numbers[(column.real_counts > 0) & np.isfinite(column.numbers)]
+    if len(held) < 2:
+        return np.zeros(column.count)
+    return np.interp(np.nan_to_num(column.numbers), held[[0, -1]], [0.0, 1.0])
+
+
+def _by_frequency(column: Values) -> NDArray[np.intp]:
+    rank = np.empty(column.count, np.intp)
+    rank[np.argsort(-column.real_counts, kind="stable")] = np.arange(column.count)
+    return rank
+
+
+def _labels(column: Values, per_nat: float) -> list[Byte]:
+    """One byte for up to 256 values, or else two, which share the cost."""
+    rank = _by_frequency(column)
+    if column.count <= 256:
+        codes = rank.astype(np.uint8)
+        return [Byte(False, codes, per_nat * _surprise(column, codes))]
+    # The commonest values keep codes of their own; the others share theirs in two unlike ways.
+    high, low = np.divmod(rank - 64, 192)
+    pair = [np.where(rank < 64, rank, 64 + part % 192) for part in (low, low + high)]
+    rarity = _surprise(column, np.minimum(rank, 64).astype(np.uint8))
+    rare = column.real_counts[rank >= 64]
+    rarity[64:] = 1 - np.log((rare @ rare + 1) / (rare.sum() + 1) / len(column.real))
+    return [Byte(False, codes.astype(np.uint8), per_nat * rarity / 2) for codes in pair]
+
+
+def _surprise(column: Values, codes: Bytes) -> NDArray[np.float64]:
+    """How unlikely a real row is to hold each code, in nats, and 1 more for any difference."""
+    counts = np.bincount(codes, column.real_counts, 256)
+    return 1 - np.log(np.maximum(counts, 1) / len(column.real))
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    """The real rows and the release under one encoding, with shape (bytes, rows)."""
+
+    real: Bytes
+    release: Bytes
+    costs: Bytes
+    unordered: int
+    source: NDArray[np.intp]
+    """The column that each byte came from."""
+
+    @classmethod
+    def of(cls, columns: Sequence[Values], encoding: Encoding) -> Self:
+        encoded = enumerate(in_threads(encoding, columns))
+        parts = sorted(((i, b) for i, some in encoded for b in some), key=lambda p: p[1].ordered)
+        # In a table of thousands of columns the costs shrink, so that their sum still fits.
+        parts = parts[:HIGHEST_DISTANCE]
+        highest = min(HIGHEST_COST, HIGHEST_DISTANCE // len(parts))
+        return cls(
+            real=np.stack([byte.codes.take(columns[i].real) for i, byte in parts]),
+            release=np.stack([byte.codes.take(columns[i].release) for i, byte in parts]),
+            costs=np.rint([byte.costs for _, byte in parts]).clip(1, highest).astype(np.uint8),
+            unordered=sum(not byte.ordered for _, byte in parts),
+            source=np.array([i for i, _ in parts]),
+        )
+
+    def index(self, codes: Bytes, owners: NDArray[Any] | None = None) -> Index:
+        return Index(codes, self.unordered, owners)
+
+
+def nearest_rows(targets: Table, reference: Table, count: int = 1) -> Found:
+    """The rows of `reference` that are closest to each of `targets`, on the targets' columns."""
+    metric = Metric.of([Values.of([c], [reference[c.name]]) for c in targets], closeness)
+    return metric.index(metric.release).nearest(metric.real, metric.costs, count)

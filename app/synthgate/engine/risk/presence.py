@@ -1,0 +1,150 @@
+"""Everything about who was trained on: the evidence, the attacks and the copies, in order."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from synthgate.engine.policy import Policy
+from synthgate.engine.progress import Progress
+from synthgate.engine.risk.attacks.protocol import Attack
+from synthgate.engine.risk.attacks.registry import PUBLISHED
+from synthgate.engine.risk.control import Control, positive_control
+from synthgate.engine.risk.copied import Copied, assess_copied
+from synthgate.engine.risk.copies.exact import exact_copies
+from synthgate.engine.risk.copies.identifiers import identifiers
+from synthgate.engine.risk.copies.near import near_copies
+from synthgate.engine.risk.copies.outliers import outliers
+from synthgate.engine.risk.copies.rare_values import rare_values
+from synthgate.engine.risk.copies.tally import SIGNIFICANCE, CheckName, CopyCheck
+from synthgate.engine.risk.data_copying import DataCopying, data_copying
+from synthgate.engine.risk.distances import distances
+from synthgate.engine.risk.evidence import Evidence, weigh_evidence
+from synthgate.engine.risk.exposure import exposure
+from synthgate.engine.risk.guard import guarded
+from synthgate.engine.risk.membership import Membership, Scores, assess_membership
+from synthgate.engine.risk.scene import Scene
+
+CHECKS: dict[CheckName, Callable[[Scene, Policy], CopyCheck]] = {
+    "exact_copies": exact_copies,
+    "near_copies": near_copies,
+    "outliers": outliers,
+    "rare_values": rare_values,
+    "identifiers": identifiers,
+}
+NOTHING_SHARED = "The release has no column to compare with the real data."
+NO_HOLDOUT = "Attacks can only be measured against a holdout that shares no people with training."
+NO_BOUND = "With no usable holdout, nothing bounds this from above."
+
+
+def assess_presence(
+    scene: Scene, policy: Policy, attacks: Sequence[Attack], progress: Progress, explain: bool
+) -> dict[str, Any]:
+    """The fields of `Risk` that rest on neighbours and matches. `explain` adds the diagnostics."""
+    progress(0.0, "Checking the evidence")
+    evidence = guarded(
+        partial(weigh_evidence, scene, policy.confidence), partial(_unweighed, scene)
+    )
+    # An unfit holdout would distort the real rows' own rate of matches.
+    checked = scene
+    if evidence.holdout not in ("usable", "missing"):
+        checked = replace(scene, study=replace(scene.study, holdout=None))
+    if evidence.holdout not in ("usable", "shifted"):
+        scene = checked
+
+    progress(0.1, "Looking for copies")
+    checks = [
+        guarded(partial(_check, name, checked, policy), partial(CopyCheck.failed, check=name))
+        for name in CHECKS
+    ]
+    if any(check.holdout_copied for check in checks):
+        evidence = evidence.model_copy(update={"holdout": "trained_on"})
+
+    progress(0.5, "Attacking membership")
+    scores: list[Scores] = []
+    membership = guarded(partial(_membership, scene, policy, attacks, scores), Membership.failed)
+    copied = guarded(partial(_copied, scores, checks, evidence, policy), Copied.failed)
+    fields: dict[str, Any] = {
+        "evidence": evidence,
+        "membership": _allowing_for(membership, evidence),
+        "copied": copied,
+        "copy_checks": tuple(checks),
+    }
+    if explain and evidence.compared_columns:
+        progress(0.8, "Planting a leak as a control")
+        leaks = any(check.found for check in checks)
+        fields["control"] = guarded(partial(_control, checked, policy, leaks), Control.failed)
+        fields["data_copying"] = guarded(partial(data_copying, scene), DataCopying.failed)
+        fields["distances"] = guarded(partial(distances, scene), lambda note: None)
+        for strongest in (s for s in scores if s.name == membership.attack):
+            fields["exposure"] = guarded(partial(exposure, scene, strongest), lambda note: None)
+    return fields
+
+
+def _unweighed(scene: Scene, note: str) -> Evidence:
+    people = scene.people.count - scene.members
+    return Evidence(members=scene.members, holdout_people=people, holdout="usable", failure=note)
+
+
+def _check(name: CheckName, scene: Scene, policy: Policy) -> CopyCheck:
+    if not scene.names and name != "identifiers":
+        return CopyCheck.not_applicable(NOTHING_SHARED, check=name)
+    return CHECKS[name](scene, policy)
+
+
+def _membership(
+    scene: Scene, policy: Policy, attacks: Sequence[Attack], scores: list[Scores]
+) -> Membership:
+    """Adds each attack's scores to `scores`, so that one that raises does not lose the others."""
+    if not scene.names:
+        return Membership.not_applicable(NOTHING_SHARED)
+    if len(scene.real) < 2:
+        return Membership.not_applicable(NO_HOLDOUT)
+    for attack in attacks:
+        if scored := attack.run(scene):
+            scores.append(scored)
+    study = scene.study
+    published = next((scored for scored in scores if scored.name == PUBLISHED.name), None)
+    share = scene.members / study.people_in_population
+    return assess_membership(scores, share, policy.confidence, study.rng("halves"), published)
+
+
+def _allowing_for(membership: Membership, evidence: Evidence) -> Membership:
+    """A shift inflates every attack, and a holdout that is not usable can hide any amount."""
+
+    def allowing(figure: Any, **more: Any) -> Any:
+        if figure.status != "computed":
+            return figure
+        more["low"] = max(figure.low - evidence.shift_allowance, 0.0)
+        if evidence.holdout != "usable":
+            more |= {"high": 1.0, "note": NO_BOUND}
+        return figure.model_copy(update=more)
+
+    return allowing(membership, published=allowing(membership.published))
+
+
+def _copied(
+    scores: Sequence[Scores], checks: Sequence[CopyCheck], evidence: Evidence, policy: Policy
+) -> Copied:
+    """Only the attacks bound the figure from above; the checks of whole rows can raise it."""
+    if not evidence.compared_columns:
+        return Copied.not_applicable(NOTHING_SHARED)
+    usable = evidence.holdout == "usable"
+    copied = Copied(value=0, low=0, high=1, note=NO_BOUND)
+    if usable:
+        copied = assess_copied(scores, policy.confidence)
+    for check in checks:
+        # In a coarse table exact matches are common, so a real leak may not multiply them.
+        sure = usable and check.check == "exact_copies" and check.p_value < SIGNIFICANCE
+        if check.check in ("exact_copies", "near_copies") and (check.found or sure):
+            figures = ("value", "low", "high")
+            raised = {f: max(getattr(copied, f), getattr(check, f)) for f in figures}
+            if raised["value"] > copied.value:
+                copied = copied.model_copy(update=raised | {"attack": check.check})
+    return copied
+
+
+def _control(scene: Scene, policy: Policy, leaks: bool) -> Control:
+    if leaks:
+        return Control.not_applicable("A leak was found without planting one.")
+    return positive_control(scene, policy)

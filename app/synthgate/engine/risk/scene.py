@@ -1,0 +1,183 @@
+"""The real people beside the release, and the neighbour searches that every attack shares.
+
+Members and holdout people are pooled, and everything here treats them alike. So if the release
+knows nothing of its members, no score can tell the two apart.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.risk.causes import MOST_ROWS
+from synthgate.engine.risk.classes import Cohort, varying
+from synthgate.engine.risk.disguises import unmasked
+from synthgate.engine.risk.metrics import Encoding, Metric, agreement, closeness
+from synthgate.engine.risk.neighbours import Found
+from synthgate.engine.risk.values import Values, whole_rows
+from synthgate.engine.study import Study
+from synthgate.engine.tables.table import Column, Table
+from synthgate.engine.threads import in_threads
+
+Rows = NDArray[np.intp]
+
+TARGETS = 10_000
+"""The most people attacked among members, and among the holdout. Everybody is searched."""
+# With more cells than this to search, fewer people are attacked, down to FEWEST_TARGETS.
+CELLS, FEWEST_TARGETS = 20_000_000, 5_000
+ROWS_PER_PERSON = 10
+
+
+class Around(NamedTuple):
+    """The nearest release rows, and the nearest other real people, of some real rows."""
+
+    release: Found
+    real: Found
+
+
+class Search:
+    """The release and the real people, ready to be searched under one metric."""
+
+    def __init__(self, metric: Metric, person: Rows, neighbours: int) -> None:
+        self.metric, self._person, self._neighbours = metric, person, neighbours
+        self._release, self._real = in_threads(
+            lambda rows: metric.index(*rows), [(metric.release, None), (metric.real, person)]
+        )
+
+    def around(self, rows: Rows) -> Around:
+        query = (self.metric.real[:, rows], self.metric.costs, self._neighbours)
+        return Around(self._release.nearest(*query), self._real.nearest(*query, self._person[rows]))
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """Real rows are numbered through the training rows and on through the holdout's."""
+
+    study: Study
+    most_targets: int = TARGETS
+
+    @cached_property
+    def real(self) -> list[Table]:
+        """The training rows and any holdout, as the job's transforms would leave them."""
+        tables = (self.study.training, self.study.holdout)
+        return [self.study.coarsen(table) for table in tables if table is not None and table.rows]
+
+    @cached_property
+    def people(self) -> Cohort:
+        study = self.study
+        return Cohort(
+            0, np.concatenate([study.training_people, study.holdout_people + self.members])
+        )
+
+    @cached_property
+    def members(self) -> int:
+        """How many people were trained on. They are numbered first."""
+        return int(self.study.training_people.max(initial=-1)) + 1
+
+    @cached_property
+    def shared(self) -> list[str]:
+        """The columns that vary among real people and that the release fills with like values."""
+        training, release = self.real[0], self.study.release
+        return [
+            name
+            for name in varying(training.names, *self.real, release)
+            if training[name].ordered == release[name].ordered
+            and not release[name].missing.all()
+            and (name not in self.study.roles.minted or self._describes(training[name]))
+        ]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The columns that are compared. One that is blotted out would only hide a copy."""
+        return varying(self.shared, self.study.release) or self.shared
+
+    def _describes(self, column: Column) -> bool:
+        """A declared identifier whose values are shared and released is an attribute after all."""
+        held = np.unique(column.values[~column.missing])
+        released = np.isin(self.study.release[column.name].values, held)
+        return bool(len(held) < self.members / 2 and released.any())
+
+    @cached_property
+    def columns(self) -> list[Values]:
+        """The compared columns. The release's own rows come first, and then other readings."""
+        release = self.study.release.select(self.names)
+        releases = [release, *unmasked(release, self.real)]
+        return in_threads(
+            lambda name: Values.of([t[name] for t in self.real], [t[name] for t in releases]),
+            self.names,
+        )
+
+    @cached_property
+    def as_released(self) -> list[Values]:
+        """The compared columns, without other readings of the release."""
+        return [replace(c, release=c.release[: self.study.release.rows]) for c in self.columns]
+
+    @cached_property
+    def whole_rows(self) -> Values:
+        return whole_rows(self.columns)
+
+    @cached_property
+    def rows(self) -> Rows:
+        """The real rows that are attacked, person by person."""
+        rng, person = self.study.rng("targets"), self.people.people
+        cells = (len(person) + self.study.release.rows) * len(self.names)
+        most = min(self.most_targets, max(TARGETS * CELLS // cells, FEWEST_TARGETS))
+        chosen = np.zeros(self.people.count, bool)
+        for first, last in ((0, self.members), (self.members, self.people.count)):
+            chosen[first + rng.choice(last - first, min(most, last - first), replace=False)] = True
+        rows = rng.permutation(np.flatnonzero(chosen[person]))
+        rows = rows[np.argsort(person[rows], kind="stable")]
+        nth = np.arange(len(rows)) - person[rows].searchsorted(person[rows])
+        return rows[nth < ROWS_PER_PERSON]
+
+    @cached_property
+    def first_rows(self) -> Rows:
+        """Where in `rows` each attacked person begins."""
+        return np.flatnonzero(np.diff(self.people.people[self.rows], prepend=-1))
+
+    @cached_property
+    def targets(self) -> Table:
+        """The attacked rows themselves, in every column that both real tables have."""
+        names = [name for name in self.real[0].names if name in self.real[-1]]
+        count = self.real[0].rows
+        trained, held = self.rows[self.rows < count], self.rows[self.rows >= count] - count
+        return self.real[0].select(names).take(trained).stacked(self.real[-1].take(held))
+
+    @cached_property
+    def close(self) -> Search:
+        return self._search(closeness, neighbours=4)
+
+    @cached_property
+    def closest(self) -> Around:
+        return self.close.around(self.rows)
+
+    @cached_property
+    def alike(self) -> Search:
+        return self._search(agreement, neighbours=2)
+
+    @cached_property
+    def most_alike(self) -> Around:
+        return self.alike.around(self.rows)
+
+    def _search(self, encoding: Encoding, neighbours: int) -> Search:
+        return Search(Metric.of(self.columns, encoding), self.people.people, neighbours)
+
+    def by_person(self, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Each attacked person's highest score: the members', and the holdout's."""
+        best = np.maximum.reduceat(scores, self.first_rows)
+        member = self.rows[self.first_rows] < self.study.training.rows
+        return best[member], best[~member]
+
+    def counts(self, rows: NDArray[Any]) -> tuple[int, int]:
+        """How many members, and how many holdout people, own any of these real rows."""
+        marked = np.zeros(self.people.count, bool)
+        marked[self.people.people[rows]] = True
+        return int(marked[: self.members].sum()), int(marked[self.members :].sum())
+
+    def row_numbers(self, rows: Rows) -> list[int]:
+        """The training rows among these, as the user counts them: from 1, in the upload."""
+        rows = rows[rows < self.study.training.rows][:MOST_ROWS]
+        places = rows if self.study.training_rows is None else self.study.training_rows[rows]
+        return [int(place) + 1 for place in places]

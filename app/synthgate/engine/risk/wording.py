@@ -1,0 +1,208 @@
+"""What a verdict says to a privacy officer: each finding's cause and remedy, in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from synthgate.engine.estimate import Estimate, Reason
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.copies.tally import CopyCheck
+from synthgate.engine.risk.evidence import Evidence
+from synthgate.engine.risk.report import Risk
+
+REMAKE = (
+    "Make the release again with a model that generalises more, such as the `auto` method. Do not "
+    "just delete the matching rows: the gaps would give the same people away."
+)
+OWN_SPLIT = "or let Synthgate make the release, and it will set people aside itself."
+COARSEN = "Coarsen or drop the columns that tell people apart, then assess the release again."
+
+FIGURES = {
+    "attribution": "The chance of matching a real person to the release and learning from it",
+    "membership": "An attacker's power to tell who was in the training data",
+    "copied": "The share of training people with a copy or near copy in the release",
+    "singling_out": "The risk of singling out a training person",
+    "linkability": "The risk of linking two records of a training person",
+    "inference": "The risk of inferring a training person's sensitive value",
+}
+COPIES = {
+    "exact_copies": (
+        "The release holds the exact rows of {people} who are unique in the real data",
+        REMAKE,
+    ),
+    "near_copies": ("The release holds copies or near copies of at least {people}", REMAKE),
+    "outliers": (
+        "The release holds copies or near copies of {people} who are unlike anybody else",
+        "Top-code extreme numbers and pool rare categories before synthesis, or use a model that "
+        "generalises more, such as the `auto` method.",
+    ),
+    "rare_values": (
+        "The release reuses values that only one real person has, in {columns}. The first of "
+        "these alone gives away {people}",
+        "Round, band or pool those columns, or use a method that never reuses rare values, such "
+        "as `auto`.",
+    ),
+    "identifiers": (
+        "The release holds the real identifiers of {people}, in {columns}",
+        "Remove those columns, or fill them with new values that have no link to the real ones.",
+    ),
+}
+HOLDOUTS = {
+    "missing": (
+        "There is no holdout, so nothing shows how an attack fares on people who were not used.",
+        f"Supply real rows that the synthesiser never saw, of 1,000 people or more, {OWN_SPLIT}",
+    ),
+    "incomplete": (
+        "The holdout lacks columns that the release has, so it was not used.",
+        "Supply a holdout with all of the real data's columns.",
+    ),
+    "overlapping": (
+        "The holdout shares people with the training data, so it was not used.",
+        f"Split the real data by person before synthesis, {OWN_SPLIT}",
+    ),
+    "shifted": (
+        "The holdout comes from other kinds of people than the training data: a classifier tells "
+        "them apart with an AUC of {shift:.2f}, where 0.5 is chance.",
+        f"Draw the holdout at random from the same source and period, {OWN_SPLIT}",
+    ),
+    "trained_on": (
+        "The release matches holdout people far more than chance allows, so it was made from "
+        "them too, and they cannot show what it gives away.",
+        f"Set the holdout aside before synthesis and not after it, {OWN_SPLIT}",
+    ),
+}
+BLIND = Reason(
+    check="control",
+    message="Copies planted as a control went unseen, because the real data repeats its rows: "
+    "each person seems to have a twin who was not trained on.",
+    remedy="Remove duplicate rows from the real data, or name the column that says which rows are "
+    "one person (`person_id`).",
+)
+
+
+def _listed(names: Sequence[object], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest
+
+
+def not_computed(check: str, figure: Estimate) -> Reason:
+    remedy = "Supply what it needs, or use a policy that does not require it."
+    if figure.status == "failed":
+        remedy = "Run the job again, and report this message if it comes back."
+    message = f"The check of {check.replace('_', ' ')} has no result. {figure.note or ''}"
+    return Reason(check=check, message=message.strip(), remedy=remedy)
+
+
+def copies_found(check: CopyCheck) -> Reason:
+    finding, remedy = COPIES[check.check]
+    people = f"{check.people:,} training {'person' if check.people == 1 else 'people'}"
+    message = finding.format(people=people, columns=_listed(check.columns))
+    message += f"; chance would explain about {check.expected:,.0f}."
+    if check.holdout_copied:
+        message += " Holdout people are matched beyond chance too."
+    if check.rows:
+        message += f" See rows {_listed(check.rows[:5])} of the real data."
+    return Reason(check=check.check, message=message, remedy=remedy)
+
+
+def over_limit(
+    check: str, figure: Estimate, limit: float, scale: float, surely: bool, risk: Risk
+) -> Reason:
+    value, low, high = (scale * (f or 0) for f in (figure.value, figure.low, figure.high))
+    message = f"{FIGURES[check]} is {value:.3g}"
+    if scale < 1:
+        message += f", given a chance of {scale:.2g} that anyone tries"
+    if surely:
+        message += f". It is at least {low:.3g}, which is over the limit of {limit:g}."
+    else:
+        message += f". It could be as high as {high:.3g}, which is over the limit of {limit:g}."
+    remedy = _remedy(check, risk)
+    if not surely and value <= limit:
+        people = risk.evidence.holdout_people
+        remedy = f"Assess it with more real people; the holdout has {people:,}. Or lower the risk: "
+        remedy += _remedy(check, risk)[0].lower() + _remedy(check, risk)[1:]
+    return Reason(check=check, message=message + _cause(check, risk), remedy=remedy)
+
+
+def _cause(check: str, risk: Risk) -> str:
+    if check == "attribution" and risk.attribution.known:
+        return f" The attacker matches on {_listed(risk.attribution.known, 10)}."
+    if check != "membership" or not risk.membership.attack:
+        return ""
+    cause = f" The strongest attack is {risk.membership.attack.replace('_', ' ')}."
+    if risk.exposure and risk.exposure.columns:
+        columns = [column.column for column in risk.exposure.columns[:3]]
+        cause += f" Members are given away most by {_listed(columns)}."
+    return cause
+
+
+def _remedy(check: str, risk: Risk) -> str:
+    if check in ("membership", "copied"):
+        return REMAKE
+    causes = risk.attribution.causes
+    return causes.advice.message if check == "attribution" and causes and causes.advice else COARSEN
+
+
+def population_needed(figure: Estimate, risk: Risk, policy: Policy) -> Reason:
+    context = policy.context.probability
+    reason = over_limit("attribution", figure, policy.threshold, context, False, risk)
+    return Reason(
+        check="attribution",
+        message=f"{reason.message} This takes the real rows for the whole population, which "
+        "overstates the risk if they are a sample.",
+        remedy="Give the size of the population that the data was drawn from (`population_size`). "
+        f"If it is the whole population: {_remedy('attribution', risk)}",
+    )
+
+
+def low_utility(score: float | None, minimum: float) -> Reason:
+    found = "could not be computed" if score is None else f"is {score:.3g}"
+    return Reason(
+        check="utility",
+        message=f"The utility score {found}, and the policy asks for at least {minimum:g}.",
+        remedy="Use a more faithful method, fewer transforms or a larger privacy budget.",
+    )
+
+
+def unusable_holdout(evidence: Evidence) -> Reason:
+    message, remedy = HOLDOUTS[evidence.holdout]
+    return Reason(
+        check="holdout", message=message.format(shift=evidence.shift.value), remedy=remedy
+    )
+
+
+def incomparable(evidence: Evidence) -> Iterator[Reason]:
+    if evidence.too_few_columns:
+        yield Reason(
+            check="comparable",
+            message="The release and the real data share too few columns to be compared.",
+            remedy="Check that this is the right file, and give its columns the real data's names.",
+        )
+    if evidence.foreign:
+        yield Reason(
+            check="comparable",
+            message=f"Most of the release's values in {_listed(evidence.foreign)} are unlike any "
+            "real ones, so a copy could hide behind another coding or scale.",
+            remedy="Assess the release in the real data's own labels and units.",
+        )
+    if evidence.unmatched:
+        yield Reason(
+            check="comparable",
+            message=f"No real column matches the release's {_listed(evidence.unmatched)}, which "
+            "could hold real data under another name.",
+            remedy="Give those columns the real data's names, or remove them.",
+        )
+
+
+def assumptions(risk: Risk, policy: Policy) -> Iterator[str]:
+    if risk.evidence.population_assumed:
+        yield "No population was given, so the real people are taken to be all of it."
+    if risk.attribution.status != "failed" and risk.attribution.note:
+        yield risk.attribution.note
+    if risk.evidence.absent:
+        yield f"The release says nothing of {_listed(risk.evidence.absent)}."
+    if policy.context.probability < 1:
+        chance = policy.context.probability
+        yield f"The release is not public: the chance of an attack on it is taken as {chance:.2g}."
+    if policy.basis == "published":
+        yield "The policy decides on the published figures, whose attacks are weaker than ours."
+    if risk.control.value == 1 and not risk.control.blind:
+        yield "Too few people stand out for a planted copy to be told from chance."
