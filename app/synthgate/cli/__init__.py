@@ -2,12 +2,15 @@
 
 import typer
 
+from synthgate.cli import secure
+
 app = typer.Typer(
     help="Is this synthetic dataset safe to release, and is it still useful?",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(secure.app, name="secure")
 
 
 def main() -> None:
