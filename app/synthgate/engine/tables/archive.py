@@ -60,7 +60,7 @@ def _column(name: str, array: pa.Array, entry: dict[str, Any]) -> Column:
 
 
 def _dump_style(style: Style) -> dict[str, Any]:
-    fields = dict(vars(style))
+    fields = vars(style) | {"label": None}
     if style.stored_as is not None:
         fields["stored_as"] = bytes(pa.schema({"": style.stored_as}).serialize()).hex()
     if style.dtype is not None:

@@ -15,7 +15,6 @@ from synthgate.engine.tables.levels import extended, positions, recoded
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.table import DAY, Column, Table, period_start, round_to
 from synthgate.engine.tables.transforms import Transform
-from synthgate.errors import InputError
 
 POOLED = "Other"
 MIN_COUNT = 10
@@ -43,9 +42,6 @@ class Coarsening:
                 transform.check(training[name].type)
                 steps.append((name, _fit(transform, training[name], person)))
                 training = cls((steps[-1],))(training)
-            else:
-                message = f"A transform names {name!r}, which is not a column of the real data."
-                raise InputError("unknown_column", message, column=name)
         return cls(tuple(steps))
 
     def __call__(self, table: Table) -> Table:

@@ -1,5 +1,6 @@
 """Codes, and the lists of levels that they point into."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -16,6 +17,12 @@ TEXT = pa.large_string()
 def flags(array: pa.Array) -> NDArray[np.bool_]:
     """Arrow booleans for NumPy, with null as false."""
     return np.asarray(array.fill_null(False) if array.null_count else array)
+
+
+def joined(parts: Iterable[pa.Array | str]) -> pa.Array:
+    """Arrays of text and fixed strings, end to end; null where any part is."""
+    texts = [pa.scalar(part, TEXT) if isinstance(part, str) else part for part in parts]
+    return pc.binary_join_element_wise(*texts, pa.scalar("", TEXT))
 
 
 def positions(values: pa.Array, among: pa.Array) -> NDArray[np.int32]:

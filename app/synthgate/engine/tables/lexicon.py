@@ -34,6 +34,7 @@ MEASURES = _set(
     category group status flag balance limit price cost fee income salary revenue value weight
     population volume size bytes assets"""
 )
+CODED = _set("code cd diag diagnosis dx icd procedure proc cpt zip postcode")
 TIMES = _set("year yr month week day hour time timestamp date epoch ts rank")
 
 PATTERNS = {
@@ -98,3 +99,5 @@ SENSITIVE = {
     ),
     "genetic data": _set("genotype mutation brca apoe"),
 }
+
+TOPICS = frozenset().union(*QUASI_IDENTIFIERS.values(), *SENSITIVE.values())

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from synthgate.engine.tables.levels import TEXT, compacted, flags
+from synthgate.engine.tables.levels import TEXT, compacted, flags, joined
 from synthgate.engine.tables.table import Column
 
 SHAPES = 1000
@@ -67,8 +67,7 @@ def _strings(real: Column, rows: int, rng: np.random.Generator) -> pa.Array:
     while len(minted) < rows:
         wanted = 2 * (rows - len(minted)) + 20
         batches = [_draw(shapes, min(BATCH, wanted - n), rng) for n in range(0, wanted, BATCH)]
-        parts = pa.scalar(prefix, TEXT), pa.concat_arrays(batches), pa.scalar(suffix, TEXT)
-        drawn = pc.binary_join_element_wise(*parts, pa.scalar("", TEXT))
+        drawn = joined([prefix, pa.concat_arrays(batches), suffix])
         keys = _loosely(drawn)
         first = np.unique(pc.dictionary_encode(keys).indices, return_index=True)[1]
         fresh = np.sort(first[~flags(pc.is_in(keys, taken))[first]])

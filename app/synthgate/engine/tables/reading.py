@@ -1,52 +1,185 @@
-"""Files and DataFrames as typed tables."""
+"""Files and DataFrames as typed tables, all those of a job under one schema and vocabulary."""
 
-import io
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 
-import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from synthgate.engine.tables.source import DEFAULT_LIMITS, Limits, Source
-from synthgate.engine.tables.table import Column, Style, Table
+from synthgate.engine.tables.aligning import match_values
+from synthgate.engine.tables.cells import Cells, Codebook, Sheet
+from synthgate.engine.tables.dates import SERIALS, form_of
+from synthgate.engine.tables.formats import open_sheet
+from synthgate.engine.tables.inference import Typed, infer
+from synthgate.engine.tables.levels import flags
+from synthgate.engine.tables.matching import Matched, match_codes
+from synthgate.engine.tables.names import match_names, tidy_names
+from synthgate.engine.tables.readings import Habits, day_first
+from synthgate.engine.tables.source import (
+    DEFAULT_LIMITS,
+    ColumnOptions,
+    Limits,
+    ReadOptions,
+    Source,
+)
+from synthgate.engine.tables.spellings import are_among
+from synthgate.engine.tables.table import Table
+from synthgate.errors import InputError
+
+MOST_NOTICES = 40
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    """The first column of a name, which later tables' columns of that name are read by."""
+
+    typed: Typed
+    codebook: Codebook
+    markers: tuple[str, ...]
 
 
 def read_table(source: Source, limits: Limits = DEFAULT_LIMITS) -> Table:
+    """Read one table. Any fault in it is an `InputError`."""
     return read_tables(source, limits=limits)[0]
 
 
 def read_tables(real: Source, *others: Source, limits: Limits = DEFAULT_LIMITS) -> list[Table]:
-    frames = [_frame(source) for source in (real, *others)]
-    whole = pd.concat(frames, ignore_index=True)
-    table = Table(tuple(_column(str(name), whole[name]) for name in whole))
-    ends = np.cumsum([len(frame) for frame in frames])
-    return [
-        table.select(map(str, frame)).take(slice(end - len(frame), end))
-        for frame, end in zip(frames, ends, strict=True)
-    ]
+    """Read the real table, then the others by its names, types and codes.
+
+    A copy comes out equal to its original, whatever program, format or locale saved it. Columns
+    that the real table lacks are kept, after those that it has.
+    """
+    references: dict[str, Reference] = {}
+    tables: list[Table] = []
+    merges = []
+    for source in (real, *others):
+        sheet = _open(source, limits)
+        asked = _options_by_column(sheet, source.options)
+        names = match_names(tables[0].names, asked) if tables else {}
+        names |= {
+            name: name
+            for name in asked
+            if name in references and name not in names.values() and name not in names
+        }
+        matched = {
+            names[cells.name]: _match(references[names[cells.name]], cells, asked[cells.name])
+            for cells in sheet.columns
+            if cells.name in names
+        }
+        sheet.columns[:] = [cells for cells in sheet.columns if cells.name not in names]
+        extra = _infer(sheet, asked)
+        notices = [*sheet.notices]
+        for result in [*matched.values(), *(reference.typed for reference in extra.values())]:
+            notices += result.notices
+        if tables and (strangers := [n for n in [*matched, *extra] if n not in tables[0]]):
+            listed = ", ".join(map(repr, strangers[:10]))
+            notices.append(f"{len(strangers)} column(s) are not in the real data: {listed}.")
+
+        columns = [matched[name].column for name in references if name in matched]
+        columns += [reference.typed.column for reference in extra.values()]
+        tables.append(Table(tuple(columns), _shortened(notices), sheet.layout))
+        references |= extra
+        for name, result in matched.items():
+            # Later tables continue this one's levels.
+            typed = references[name].typed
+            column = replace(typed.column, levels=result.column.levels)
+            references[name] = replace(references[name], typed=replace(typed, column=column))
+            merges += [(name, result.merge)] if result.merge else []
+    pa.default_memory_pool().release_unused()
+
+    def finished(table: Table) -> Table:
+        columns = {c.name: replace(c, levels=references[c.name].typed.column.levels) for c in table}
+        for name, merge in merges:
+            if name in columns:
+                columns[name] = merge(columns[name])
+        return table.holding(columns.values())
+
+    return list(map(finished, tables)) if others else tables
 
 
-def _frame(source: Source) -> pd.DataFrame:
-    if isinstance(source.data, pd.DataFrame):
-        return source.data
-    data = source.data if isinstance(source.data, bytes) else source.data.read_bytes()
-    if data[:4] == b"PAR1":
-        return pd.read_parquet(io.BytesIO(data))
-    compression = "gzip" if data[:2] == b"\x1f\x8b" else None
-    return pd.read_csv(
-        io.BytesIO(data), compression=compression, keep_default_na=False, na_values=["", "N"]
+def _open(source: Source, limits: Limits) -> Sheet:
+    sheet = open_sheet(source, limits)
+    if not sheet.columns:
+        raise InputError("empty_file", "The file is empty: it has no columns.")
+    if not len(sheet.lines):
+        raise InputError("no_rows", "The file has only a header: there are no rows of data.")
+    limits.check_shape(len(sheet.lines), len(sheet.columns))
+    names = tidy_names([cells.name for cells in sheet.columns])
+    limits.check(cell_length=max(map(len, names)))
+    for position, (name, cells) in enumerate(zip(names, sheet.columns, strict=True)):
+        if cells.values.nbytes > limits.cell_length and not cells.numeric:
+            limits.check(cell_length=pc.max(pc.utf8_length(cells.values)).as_py())
+        if name != cells.name:
+            sheet.columns[position] = replace(cells, name=name)
+    return sheet
+
+
+def _options_by_column(sheet: Sheet, options: ReadOptions) -> dict[str, ColumnOptions]:
+    """Each column's corrections, with the file's where it has none of its own."""
+    if options.date_format and form_of(options.date_format) in SERIALS:
+        message = f"Give the date format {options.date_format!r} for a column, not for the file."
+        raise InputError("invalid_date_format", message)
+    shared = ColumnOptions(**options.model_dump(include={"decimal_mark", "date_format", "missing"}))
+    asked = dict.fromkeys((cells.name for cells in sheet.columns), shared)
+    for name in [*options.columns, *filter(None, [options.person_id])]:
+        if name not in asked:
+            message = f"The options name {name[:80]!r}, which is not a column of the file."
+            raise InputError("unknown_column", message, column=name[:80])
+    for name, own in options.columns.items():
+        asked[name] = shared.model_copy(update=own.model_dump(exclude_none=True))
+        if own.date_format:
+            form_of(own.date_format)
+    return asked
+
+
+def _infer(sheet: Sheet, asked: dict[str, ColumnOptions]) -> dict[str, Reference]:
+    """Type the sheet's columns, emptying it. Columns that fit two readings follow the others."""
+    continental = sheet.layout.delimiter == ";"
+    habits = Habits("," if continental else ".")
+    references, doubtful = {}, []
+    sheet.columns.reverse()
+    while sheet.columns:
+        cells = sheet.columns.pop()
+        typed = infer(cells, asked[cells.name], habits, sheet.lines)
+        references[cells.name] = Reference(typed, cells.codebook, asked[cells.name].missing or ())
+        doubtful += [cells] if typed.twin is not None else []
+    habits = _shown(habits, (r.typed for r in references.values() if r.typed.twin is None))
+    for cells in doubtful if habits.mark_shown or habits.order_shown else ():
+        typed = infer(cells, asked[cells.name], habits, sheet.lines)
+        references[cells.name] = replace(references[cells.name], typed=typed)
+    return references
+
+
+def _shown(habits: Habits, certain: Iterable[Typed]) -> Habits:
+    """The habits that most of the columns with one reading show."""
+    styles = [typed.column.style for typed in certain]
+    marks = Counter(
+        style.decimal_mark
+        for style in styles
+        if not style.date_format
+        and (style.decimals or style.places or style.thousands in (".", ","))
     )
+    orders = Counter(order for order in map(day_first, styles) if order is not None)
+    if marks:
+        habits = replace(habits, decimal_mark=marks.most_common(1)[0][0], mark_shown=True)
+    if orders:
+        habits = replace(habits, day_first=orders.most_common(1)[0][0], order_shown=True)
+    return habits
 
 
-def _column(name: str, series: pd.Series) -> Column:
-    if series.dtype.kind in "iuf":
-        values = series.to_numpy(float, na_value=np.nan)
-        exact = (d for d in range(15) if np.array_equal(values.round(d), values, equal_nan=True))
-        decimals = next(exact, 15)
-        return Column(name, "number" if decimals else "integer", values, style=Style(decimals))
-    dates = pd.to_datetime(series, format="%Y-%m-%d", errors="coerce")
-    if dates.count() == series.count() > 0:
-        return Column(name, "date", (dates - pd.Timestamp(0)).dt.days.to_numpy(float))
-    codes, levels = pd.factorize(series.astype("str"), sort=True)
-    return Column(
-        name, "category", codes.astype(np.int32), pa.array(list(levels), pa.large_string())
-    )
+def _match(real: Reference, cells: Cells, asked: ColumnOptions) -> Matched:
+    column = real.typed.column
+    if markers := (*real.markers, *(asked.missing or ())):
+        cells = cells.without(are_among(cells.text, markers))
+    if column.style.missing and not cells.numeric:
+        cells = cells.without(flags(pc.equal(cells.values, column.style.missing)))
+    if column.ordered:
+        return match_values(real.typed, cells, real.codebook, asked)
+    return match_codes(column, cells, real.codebook)
+
+
+def _shortened(notices: list[str]) -> tuple[str, ...]:
+    if len(notices) <= MOST_NOTICES:
+        return tuple(notices)
+    return (*notices[:MOST_NOTICES], f"{len(notices) - MOST_NOTICES:,} more notices are left out.")

@@ -36,10 +36,16 @@ class Style:
     prefix: str = ""
     suffix: str = ""
     date_format: str = ""
+    utc_offset: int = 0
+    """The seconds by which the column's clock is ahead of UTC."""
     stored_as: pa.DataType | None = None
     """The column's type in a typed file or a DataFrame."""
     dtype: Any = None
     """The column's pandas dtype, where it came from a DataFrame."""
+    label: Any = None
+    """Its label there, which need not be a string."""
+    indexed: bool = False
+    """It was a level of that DataFrame's index."""
 
 
 @dataclass(frozen=True)

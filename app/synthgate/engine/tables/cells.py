@@ -1,0 +1,151 @@
+"""A file's cells before they are typed. Every format is read into these."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
+from typing import Any, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from synthgate.engine.tables.levels import TEXT, flags, positions, recoded, tally
+from synthgate.engine.tables.numerals import EXACT, spell_numbers
+from synthgate.engine.tables.source import Limits
+from synthgate.engine.tables.table import Layout, Style
+
+BATCH_CELLS = 1_000_000
+
+
+@dataclass(frozen=True)
+class Codebook:
+    """What a statistics package records about a column's codes."""
+
+    labels: Mapping[str, str] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    """Codes that stand for no answer. They are kept as values."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column as codes into its distinct values, so that each value is parsed once."""
+
+    name: str
+    codes: NDArray[np.int32]
+    """-1 for an empty cell."""
+    values: pa.Array
+    """Trimmed text, or float64 where the file stores numbers. Each is used by some row."""
+    style: Style = Style()
+    categorical: bool = False
+    codebook: Codebook = Codebook()
+
+    @classmethod
+    def of(cls, name: str, array: pa.Array | pa.ChunkedArray) -> Self:
+        """Encode text or float64, plain or already a dictionary."""
+        encoded = pc.dictionary_encode(array)
+        if isinstance(encoded, pa.ChunkedArray):
+            encoded = encoded.combine_chunks()
+        codes = np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1))
+        cells = cls(name, codes, encoded.dictionary)
+        if cells.numeric:
+            return cells.without(np.isnan(cells.values))
+        trimmed = pc.utf8_trim_whitespace(cells.values)
+        if trimmed.equals(cells.values) and pc.min(pc.binary_length(trimmed)).as_py() != 0:
+            return replace(cells, values=trimmed.cast(TEXT))
+        return cells.respelt(trimmed.cast(TEXT))
+
+    @property
+    def numeric(self) -> bool:
+        return bool(self.values.type == pa.float64())
+
+    @cached_property
+    def text(self) -> pa.Array:
+        return spell_numbers(np.asarray(self.values), Style()) if self.numeric else self.values
+
+    @cached_property
+    def counts(self) -> NDArray[np.intp]:
+        return tally(self.codes, len(self.values))
+
+    @property
+    def empty(self) -> int:
+        return len(self.codes) - int(self.counts.sum())
+
+    def cell(self, row: int) -> str:
+        code = self.codes[row]
+        return "" if code < 0 else cell_text(self.values[code].as_py())
+
+    def spread(self, numbers: NDArray[np.float64]) -> NDArray[np.float64]:
+        """One number for each distinct value, as one for each row."""
+        return np.append(numbers, np.nan).take(self.codes)
+
+    def respelt(self, text: pa.Array) -> Self:
+        """With other text for each value. Values now alike become one, and "" is empty."""
+        values = pc.unique(text.filter(pc.not_equal(text, "")))
+        return replace(self, codes=recoded(self.codes, positions(text, values)), values=values)
+
+    def without(self, unwanted: NDArray[np.bool_]) -> Self:
+        """With the cells that hold the marked values emptied."""
+        if not unwanted.any():
+            return self
+        codes = recoded(self.codes, np.where(unwanted, -1, (~unwanted).cumsum() - 1))
+        return replace(self, codes=codes, values=self.values.filter(~unwanted))
+
+    def used(self) -> Self:
+        return self.without(self.counts == 0)
+
+    def take(self, rows: NDArray[np.bool_]) -> Self:
+        return replace(self, codes=self.codes[rows]).used()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The columns of one file."""
+
+    columns: list[Cells]
+    layout: Layout
+    lines: NDArray[np.int64]
+    """Each row's line in the file."""
+    notices: tuple[str, ...] = ()
+    short: NDArray[np.int64] | tuple[()] = ()
+    """The lines that had fewer cells than the header."""
+
+
+def cell_text(value: Any) -> str:
+    """A cell of a workbook, a JSON record or a column of Python objects, as text."""
+    if isinstance(value, str):
+        return value
+    if value is None:
+        return ""
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
+        return str(int(value))
+    if isinstance(value, bytes):
+        return value.hex()
+    return str(value)
+
+
+def gather(rows: Iterable[Sequence[Any]], names: Sequence[str], limits: Limits) -> list[Cells]:
+    """Turn rows of Python values into columns, a batch at a time."""
+    chunks: list[list[pa.Array]] = [[] for _ in names]
+    kinds: list[set[type]] = [set() for _ in names]
+    rows, count = iter(rows), 0
+    while batch := list(islice(rows, BATCH_CELLS // len(names) + 1)):
+        count += len(batch)
+        limits.check(cells=count * len(names))
+        for values, parts, seen in zip(zip(*batch, strict=True), chunks, kinds, strict=True):
+            seen |= set(map(type, values))
+            plain = seen <= {str, type(None)}
+            parts.append(pa.array(values if plain else list(map(cell_text, values)), TEXT))
+    columns = [Cells.of(n, pa.chunked_array(p, TEXT)) for n, p in zip(names, chunks, strict=True)]
+    return [
+        _as_numbers(cells) if seen <= {int, float, type(None)} else cells
+        for cells, seen in zip(columns, kinds, strict=True)
+    ]
+
+
+def _as_numbers(cells: Cells) -> Cells:
+    numbers = cells.values.cast(pa.float64())
+    if flags(pc.greater_equal(pc.abs(numbers), float(EXACT))).any():
+        return cells
+    return replace(cells, values=numbers).without(np.isnan(numbers))

@@ -1,0 +1,198 @@
+"""CSV and its relatives.
+
+Arrow reads a file with one line for each row and the same cells on every line. Any other file
+goes through Python's reader, which is slower but knows each row's line.
+"""
+
+import csv
+import io
+import re
+from array import array
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import islice
+
+import clevercsv
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv as arrow_csv
+
+from synthgate.engine.tables.cells import Cells, Sheet, gather
+from synthgate.engine.tables.margins import HEAD_ROWS, Head, find_head, head_size, trimmed
+from synthgate.engine.tables.source import Limits, ReadOptions
+from synthgate.engine.tables.table import Layout
+from synthgate.engine.threads import in_threads, thread_count
+from synthgate.errors import InputError, LimitError
+
+DELIMITERS = ",;\t|"
+SNIFFED_BYTES = 16_000
+BLOCK = 2**24
+LONGEST_LINE = 2**25
+
+
+@dataclass(frozen=True)
+class Text:
+    """Delimited text in UTF-8."""
+
+    data: bytes
+    delimiter: str
+    newline: bytes
+    limits: Limits
+
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Each row with the line that it starts on."""
+        csv.field_size_limit(max(csv.field_size_limit(), self.limits.cell_length + 1))
+        spaced = self.delimiter != " "
+        reader = csv.reader(
+            self._lines(), delimiter=self.delimiter, skipinitialspace=spaced, strict=True
+        )
+        line = 1
+        try:
+            for row in reader:
+                yield line, row
+                line = reader.line_num + 1
+        except csv.Error as error:
+            if "field limit" in str(error) and reader.line_num == line:
+                self.limits.check(cell_length=csv.field_size_limit())
+            raise InputError(
+                "broken_quotes",
+                f"A quotation mark on line {line:,} opens a cell that does not close where it "
+                f"should, within {self.limits.cell_length:,} characters. Write a quotation mark "
+                "inside a quoted cell twice, or correct `delimiter`.",
+                line=line,
+            ) from None
+
+    def _lines(self) -> Iterator[str]:
+        stream = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
+        while line := stream.readline(LONGEST_LINE):
+            if len(line) > self.limits.columns and '"' not in line:
+                self.limits.check(columns=line.count(self.delimiter))
+            if len(line) == LONGEST_LINE:
+                self.limits.check(cell_length=LONGEST_LINE // (line.count(self.delimiter) + 1))
+                message = f"A line is past the limit of {LONGEST_LINE:,} characters."
+                raise LimitError("limit_line_length", message)
+            yield line
+
+    def count_lines(self) -> int:
+        """The lines in the file. Too many rows are refused here, before any is parsed."""
+        blocks = np.split(np.frombuffer(self.data, np.uint8), range(BLOCK, len(self.data), BLOCK))
+        breaks = sum(int(np.count_nonzero(block == self.newline[-1])) for block in blocks)
+        rows, quoted = 0, False
+        for block in blocks if breaks > self.limits.rows else ():
+            inside = np.logical_xor.accumulate(block == ord('"')) ^ quoted
+            rows += int(np.count_nonzero((block == self.newline[-1]) & ~inside))
+            quoted = bool(inside[-1])
+            self.limits.check(rows=rows - 2 * HEAD_ROWS)
+        return breaks + (not self.data.endswith(self.newline[-1:]))
+
+
+def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sheet:
+    newline = b"\n"
+    if (end := data.find(newline)) < 0 or data[end - 1 : end] == b"\r":
+        newline = b"\r\n" if end >= 0 else b"\r" if b"\r" in data else newline
+    text = Text(data, options.delimiter or _delimiter(data), newline, limits)
+    total = text.count_lines()
+    first = _first_rows(text, head_size(options))
+    head = find_head([row for _, row in first], [line for line, _ in first], options.header_row)
+    if data[:1] == b'"' and _has_row_names(head, [row for _, row in first[head.body :] if row]):
+        head = replace(head, names=["", *head.names])
+    limits.check(columns=len(head.names))
+    layout = Layout("csv", encoding, text.delimiter, newline.decode(), head.row)
+
+    start = first[head.body][0] if head.body < len(first) else total + 1
+    limits.check(cells=(total - start) * len(head.names))
+    if columns := _read_regular(text, head.names, start, total):
+        sheet = Sheet(columns, layout, np.arange(start, total + 1), head.notices)
+    else:
+        sheet = _read_irregular(text, head, layout)
+    return trimmed(sheet, options, lambda: _rows_of_gaps(text, sheet))
+
+
+def _delimiter(data: bytes) -> str:
+    sample = "\n".join(data[:SNIFFED_BYTES].decode(errors="ignore").splitlines()[:HEAD_ROWS])
+    dialect = clevercsv.Detector().detect(sample, delimiters=list(DELIMITERS))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+
+
+def _first_rows(text: Text, count: int) -> list[tuple[int, list[str]]]:
+    rows, cells = [], 0
+    for line, row in islice(text.rows(), count):
+        text.limits.check(columns=len(row) - 1)
+        rows.append((line, row))
+        if (cells := cells + len(row)) > 200_000 and count == HEAD_ROWS:
+            break
+    return rows
+
+
+def _has_row_names(head: Head, rows: list[list[str]]) -> bool:
+    """R starts each row with a name of its own, and writes no header above those."""
+    longer = all(len(row) == len(head.names) + 1 for row in rows) and any(row[-1] for row in rows)
+    return longer and len({row[0] for row in rows}) == len(rows) > 1
+
+
+def _read_regular(text: Text, names: list[str], start: int, total: int) -> list[Cells] | None:
+    keys = [str(number) for number in range(len(names))]
+    spaced = f'{text.delimiter} "'.encode()
+    if start > total or spaced in text.data[:SNIFFED_BYTES]:
+        return None
+    try:
+        table = arrow_csv.read_csv(
+            pa.py_buffer(text.data),
+            arrow_csv.ReadOptions(
+                use_threads=thread_count() > 1,
+                block_size=BLOCK,
+                skip_rows=start - 1,
+                column_names=keys,
+            ),
+            arrow_csv.ParseOptions(delimiter=text.delimiter, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(
+                check_utf8=False,
+                column_types=dict.fromkeys(keys, pa.string()),
+                null_values=[""],
+                strings_can_be_null=True,
+            ),
+        )
+    except pa.ArrowInvalid:
+        return None
+    last_line = text.data[text.data.rfind(text.newline[-1:], 0, -2) + 1 :]
+    if table.num_rows != total - start + 1 or last_line.count(b'"') % 2:
+        return None
+    arrays = dict(enumerate(table.columns))
+    del table  # so that each column's text is freed once it is encoded
+    return in_threads(lambda n: Cells.of(names[n], arrays.pop(n)), range(len(names)))
+
+
+def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
+    width = len(head.names)
+    named = max((n + 1 for n, name in enumerate(head.names) if name), default=width)
+    lines, short = array("q"), array("q")
+
+    def body() -> Iterator[list[str]]:
+        for line, row in islice(text.rows(), head.body, None):
+            if len(row) > width and any(cell.strip() for cell in row[width:]):
+                raise InputError(
+                    "too_many_cells",
+                    f"Line {line:,} has {len(row):,} cells, but the header has {width:,}. Put "
+                    "quotation marks around a cell that holds the delimiter, or correct "
+                    "`delimiter` or `header_row`.",
+                    line=line,
+                )
+            if len(row) < named and row:
+                short.append(line)
+            lines.append(line)
+            yield row if len(row) == width else row[:width] + [""] * (width - len(row))
+
+    columns = gather(body(), head.names, text.limits)
+    return Sheet(
+        columns, layout, np.array(lines, np.int64), head.notices, np.array(short, np.int64)
+    )
+
+
+def _rows_of_gaps(text: Text, sheet: Sheet) -> np.ndarray:
+    """Blank rows that are data: those written with a first cell of `""`, as pandas and we do."""
+    pattern = rb'(?m)^""' + re.escape(text.delimiter.encode()) + rb"*\r?$"
+    marked, line, at = [], 1, 0
+    for match in re.finditer(pattern, text.data) if b'""' in text.data else ():
+        line += text.data.count(b"\n", at, at := match.start())
+        marked.append(line)
+    return np.isin(sheet.lines, marked)

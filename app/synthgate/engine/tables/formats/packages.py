@@ -1,0 +1,56 @@
+"""Files of the statistics packages: SAS, SPSS and Stata."""
+
+import io
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from synthgate.engine.tables.cells import Cells, Codebook, Sheet, cell_text
+from synthgate.engine.tables.formats.typed import from_series
+from synthgate.engine.tables.source import Limits, ReadOptions
+from synthgate.engine.tables.table import Layout, Style
+
+READERS = {
+    "sas7bdat": "read_sas7bdat",
+    "xpt": "read_xport",
+    "sav": "read_sav",
+    "por": "read_por",
+    "dta": "read_dta",
+}
+
+
+def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Sheet:
+    """Cells hold the codes. Their labels serve to recognise a copy that was saved with them."""
+    import pyreadstat  # slow to import, and few files need it
+
+    reader = getattr(pyreadstat, READERS[format])
+    settings: dict[str, Any] = {"user_missing": True} if format == "sav" else {}
+    if options.encoding and format != "por":
+        settings["encoding"] = options.encoding
+    _, described = reader(io.BytesIO(data), metadataonly=True, **settings)
+    limits.check_shape(described.number_rows or 0, described.number_columns)
+    # Some files do not state their length.
+    most = min(limits.rows, limits.cells // max(described.number_columns, 1)) + 1
+    frame, described = reader(
+        io.BytesIO(data), row_limit=0 if described.number_rows else most, **settings
+    )
+    limits.check_shape(*frame.shape)
+    columns = []
+    for name, series in frame.items():
+        single = described.readstat_variable_types[name] == "float" and series.dtype.kind == "f"
+        cells = from_series(name, series.astype(np.float32) if single else series)
+        columns.append(replace(cells, style=Style(), codebook=_codebook(cells, described)))
+    layout = Layout(format, options.encoding or described.file_encoding)
+    return Sheet(columns, layout, np.arange(len(frame)) + 1)
+
+
+def _codebook(cells: Cells, described: Any) -> Codebook:
+    labels = described.variable_value_labels.get(cells.name, {})
+    ranges = described.missing_ranges.get(cells.name, ())
+    missing = [
+        cell_text(value)
+        for value in (cells.values.to_pylist() if ranges else ())
+        if any(type(value) is type(r["lo"]) and r["lo"] <= value <= r["hi"] for r in ranges)
+    ]
+    return Codebook({cell_text(code): label for code, label in labels.items()}, tuple(missing))

@@ -1,0 +1,35 @@
+"""Bytes as text."""
+
+import codecs
+
+import chardet
+
+from synthgate.errors import InputError
+
+
+def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """The text in UTF-8 with no byte order mark, and the encoding that it was in."""
+    encoding = (
+        encoding
+        or chardet.detect(
+            data,
+            encoding_era=chardet.EncodingEra.MODERN_WEB,
+            max_bytes=len(data) or 1,
+            compat_names=False,
+        )["encoding"]
+    )
+    if encoding is None:
+        raise InputError(
+            "binary_file",
+            "The file holds binary data, not a table. Send CSV, TSV, Parquet, Excel, JSON Lines, "
+            "SAS, SPSS or Stata; if it is text, give its `encoding`.",
+        )
+    if encoding == "ascii" and data.isascii():
+        return data, "utf-8"
+    try:
+        return data.decode(encoding).encode().removeprefix(codecs.BOM_UTF8), encoding
+    except UnicodeError:
+        message = (
+            f"The file is not valid {encoding} text. Give its `encoding`, or save it as UTF-8."
+        )
+        raise InputError("wrong_encoding", message) from None
