@@ -39,7 +39,7 @@ def z_score(released: NDArray[Any], holdout: NDArray[Any]) -> float:
 def data_copying(scene: Scene) -> DataCopying:
     if len(scene.real) < 2:
         return DataCopying.not_applicable("The test needs a holdout.")
-    rng, metric, trained = scene.study.rng("data copying"), scene.close.metric, scene.real[0].rows
+    rng, metric, trained = scene.study.rng("data copying"), scene.by_size.metric, scene.real[0].rows
     names = some_columns(scene, rng)
     tables = [table.select(names) for table in (*scene.real, scene.study.release)]
     rows = [rng.choice(table.rows, min(table.rows, SAMPLE), replace=False) for table in tables]

@@ -23,11 +23,12 @@ class Distances(Frozen):
 
 
 def distances(scene: Scene) -> Distances | None:
-    release, real = scene.closest
-    usual = max(float(np.median(real.distances[:, 0])), 1)
-    sides = [-side for side in scene.by_person(-release.distances[:, 0]) if len(side) >= SMALL_CELL]
-    if len(scene.by_person(release.distances[:, 0])[0]) < SMALL_CELL:
+    to_release, to_real = scene.by_size.attacked.nearest
+    usual = max(float(np.median(to_real)), 1)
+    members, holdout = (-side for side in scene.by_person(-to_release))
+    if len(members) < SMALL_CELL:
         return None
+    sides = [members, holdout] if len(holdout) >= SMALL_CELL else [members]
     top = np.quantile(np.concatenate(sides), 0.98)
     edges = np.unique(np.ceil(np.linspace(0, top, BINS)))
     while True:

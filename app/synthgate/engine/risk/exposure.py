@@ -55,7 +55,7 @@ def _columns(scene: Scene) -> Iterator[ExposedColumn]:
         own = column.real[scene.rows]
         released = np.bincount(column.release, minlength=column.count) > 0
         lone = (released & (column.holders(scene.people) == 1))[own]
-        beside = column.release[scene.most_alike.release.rows[:, 0]] == own
+        beside = column.release[scene.by_value.attacked.release.rows[:, 0]] == own
         gap = max(
             intervals.difference(*map(Count.of, scene.by_person(hit)), confidence)
             for hit in (lone, beside)

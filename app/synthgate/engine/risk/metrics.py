@@ -1,4 +1,4 @@
-"""Three ways to say how far apart two rows are, each as bytes for the neighbour search.
+"""Four ways to say how far apart two rows are, each as bytes for the neighbour search.
 
 A difference costs more where the person's own value is rare, as in record linkage (Fellegi and
 Sunter 1969): to share a rare value says more than to share a common one.
@@ -16,6 +16,8 @@ from synthgate.engine.risk.neighbours import Bytes, Found, Index
 from synthgate.engine.risk.values import Values
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads
+
+Floats = NDArray[np.float64]
 
 MISSING = 255
 SPAN = MISSING - HIGHEST_COST
@@ -36,16 +38,17 @@ class Byte(NamedTuple):
 Encoding = Callable[[Values], list[Byte]]
 
 
-def closeness(column: Values) -> list[Byte]:
-    """Numbers differ by degrees, so noise and rounding move a row only a little."""
-    if column.numbers is None:
-        return _labels(column, per_nat=12)
-    codes = np.rint(positions(column) * SPAN).astype(np.uint8)
-    codes[0] = MISSING
-    return [Byte(True, codes, 12 * _surprise(column, codes))]
+def by_size(column: Values) -> list[Byte]:
+    """Numbers differ by their standard deviations, so added noise moves a row only a little."""
+    return _placed(column, sizes)
 
 
-def agreement(column: Values) -> list[Byte]:
+def by_rank(column: Values) -> list[Byte]:
+    """Numbers differ by their ranks, which tells apart the many small ones of a skewed column."""
+    return _placed(column, ranks)
+
+
+def by_value(column: Values) -> list[Byte]:
     """Values are equal or not, so a changed cell costs the same wherever it went."""
     return _labels(column, per_nat=6)
 
@@ -54,33 +57,51 @@ def hamming(column: Values) -> list[Byte]:
     """Each differing column counts 1, with numbers in 20 bins of equal width."""
     if column.numbers is None:
         return [Byte(False, _by_frequency(column).astype(np.uint8), np.ones(256))]
-    codes = np.minimum(_linear(column) * PUBLISHED_BINS, PUBLISHED_BINS - 1).astype(np.uint8) + 1
+    low, high = _held(column)[0][[0, -1]] / PUBLISHED_BINS
+    edges = low * PUBLISHED_BINS + (high - low) * np.arange(1, PUBLISHED_BINS)
+    codes = edges.searchsorted(column.numbers, "right").astype(np.uint8) + 1
     codes[0] = 0
     return [Byte(False, codes, np.ones(256))]
 
 
-def positions(column: Values) -> NDArray[np.float64]:
-    """Each number's place from 0 to 1: mostly its rank, and partly its size, to keep extremes far.
+def sizes(column: Values) -> Floats:
+    """Each number's place from 0 to 1, a standard deviation taking about a fifth of that."""
+    numbers, counts = _held(column)
+    numbers = numbers / max(abs(numbers).max(), 1e-300)  # or squares could overflow
+    gaps = numbers - np.average(numbers, weights=counts)
+    # Far from the mean the scale shrinks, so that an extreme value does not use it all.
+    places = np.arcsinh(gaps / (2 * np.sqrt(np.average(gaps**2, weights=counts)) or 1))
+    return _between(column, (places - places[0]) / max(places[-1] - places[0], 2.4))
 
-    A point mass counts as a thirty-second of the rows at most, or it would crowd out the rest.
-    """
+
+def ranks(column: Values) -> Floats:
+    """Each number's place from 0 to 1, with no point mass taking more than a few per cent."""
+    mass = np.minimum(_held(column)[1], len(column.real) / 32)
+    places = mass.cumsum() - mass / 2
+    return _between(column, (places - places[0]) / (places[-1] - places[0] or 1))
+
+
+def _held(column: Values) -> tuple[Floats, NDArray[np.intp]]:
+    """The finite numbers that real rows hold, ascending, and how many rows hold each."""
     assert column.numbers is not None
     held = (column.real_counts > 0) & np.isfinite(column.numbers)
-    if held.sum() < 2:
-        return _linear(column)
-    mass = np.minimum(column.real_counts[held], len(column.real) / 32)
-    middle = mass.cumsum() - mass / 2
-    rank = (middle - middle[0]) / (middle[-1] - middle[0])
-    ranks = np.interp(np.nan_to_num(column.numbers), column.numbers[held], rank)
-    return (2 * ranks + _linear(column)) / 3
+    if not held.any():
+        return np.zeros(1), np.ones(1, np.intp)
+    return column.numbers[held], column.real_counts[held]
 
 
-def _linear(column: Values) -> NDArray[np.float64]:
+def _between(column: Values, places: Floats) -> Floats:
+    """A place for every value of the column, from those of the real numbers."""
     assert column.numbers is not None
-    held = column.numbers[(column.real_counts > 0) & np.isfinite(column.numbers)]
-    if len(held) < 2:
-        return np.zeros(column.count)
-    return np.interp(np.nan_to_num(column.numbers), held[[0, -1]], [0.0, 1.0])
+    return np.interp(np.nan_to_num(column.numbers), _held(column)[0], places)
+
+
+def _placed(column: Values, place: Callable[[Values], Floats]) -> list[Byte]:
+    if column.numbers is None:
+        return _labels(column, per_nat=12)
+    codes = np.rint(place(column) * SPAN).astype(np.uint8)
+    codes[0] = MISSING
+    return [Byte(True, codes, 12 * _surprise(column, codes))]
 
 
 def _by_frequency(column: Values) -> NDArray[np.intp]:
@@ -104,7 +125,7 @@ def _labels(column: Values, per_nat: float) -> list[Byte]:
     return [Byte(False, codes.astype(np.uint8), per_nat * rarity / 2) for codes in pair]
 
 
-def _surprise(column: Values, codes: Bytes) -> NDArray[np.float64]:
+def _surprise(column: Values, codes: Bytes) -> Floats:
     """How unlikely a real row is to hold each code, in nats, and 1 more for any difference."""
     counts = np.bincount(codes, column.real_counts, 256)
     return 1 - np.log(np.maximum(counts, 1) / len(column.real))
@@ -142,5 +163,5 @@ class Metric:
 
 def nearest_rows(targets: Table, reference: Table, count: int = 1) -> Found:
     """The rows of `reference` that are closest to each of `targets`, on the targets' columns."""
-    metric = Metric.of([Values.of([c], [reference[c.name]]) for c in targets], closeness)
+    metric = Metric.of([Values.of([c], [reference[c.name]]) for c in targets], by_size)
     return metric.index(metric.release).nearest(metric.real, metric.costs, count)

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.risk import metrics
 from synthgate.engine.risk.causes import MOST_ROWS
 from synthgate.engine.risk.classes import Cohort, varying
 from synthgate.engine.risk.disguises import unmasked
-from synthgate.engine.risk.metrics import Encoding, Metric, agreement, closeness
+from synthgate.engine.risk.metrics import Encoding, Metric
 from synthgate.engine.risk.neighbours import Found
 from synthgate.engine.risk.values import Values, whole_rows
 from synthgate.engine.study import Study
@@ -36,15 +37,21 @@ class Around(NamedTuple):
     release: Found
     real: Found
 
+    @property
+    def nearest(self) -> tuple[NDArray[np.int32], NDArray[np.int32]]:
+        """The distances to the very nearest of each."""
+        return self.release.distances[:, 0], self.real.distances[:, 0]
+
 
 class Search:
     """The release and the real people, ready to be searched under one metric."""
 
-    def __init__(self, metric: Metric, person: Rows, neighbours: int) -> None:
+    def __init__(self, metric: Metric, person: Rows, attacked: Rows, neighbours: int) -> None:
         self.metric, self._person, self._neighbours = metric, person, neighbours
         self._release, self._real = in_threads(
             lambda rows: metric.index(*rows), [(metric.release, None), (metric.real, person)]
         )
+        self.attacked = self.around(attacked)
 
     def around(self, rows: Rows) -> Around:
         query = (self.metric.real[:, rows], self.metric.costs, self._neighbours)
@@ -146,23 +153,19 @@ class Scene:
         return self.real[0].select(names).take(trained).stacked(self.real[-1].take(held))
 
     @cached_property
-    def close(self) -> Search:
-        return self._search(closeness, neighbours=4)
+    def by_size(self) -> Search:
+        return self._search(metrics.by_size, neighbours=4)
 
     @cached_property
-    def closest(self) -> Around:
-        return self.close.around(self.rows)
+    def by_rank(self) -> Search:
+        return self._search(metrics.by_rank, neighbours=2)
 
     @cached_property
-    def alike(self) -> Search:
-        return self._search(agreement, neighbours=2)
-
-    @cached_property
-    def most_alike(self) -> Around:
-        return self.alike.around(self.rows)
+    def by_value(self) -> Search:
+        return self._search(metrics.by_value, neighbours=2)
 
     def _search(self, encoding: Encoding, neighbours: int) -> Search:
-        return Search(Metric.of(self.columns, encoding), self.people.people, neighbours)
+        return Search(Metric.of(self.columns, encoding), self.people.people, self.rows, neighbours)
 
     def by_person(self, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each attacked person's highest score: the members', and the holdout's."""

@@ -6,21 +6,24 @@ those whom only a copy would come so near.
 
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.risk.metrics import Floats
 from synthgate.engine.risk.scene import Scene
 
-# About a fiftieth of a number's range. It makes an exact match count for more, the more
+# A fifth of a standard deviation in one column. It makes an exact match count for more, the more
 # isolated the person is.
-FLOOR = 4
+FLOOR = 8
 
 
-def nearer(near: NDArray[Any], far: NDArray[Any]) -> NDArray[np.float64]:
+def nearer(near: NDArray[Any], far: NDArray[Any]) -> Floats:
     """How many times nearer one distance is than another."""
     return (far + FLOOR) / (near + FLOOR)
 
 
-def score(scene: Scene) -> NDArray[np.float64]:
-    release, real = scene.closest
-    return nearer(release.distances[:, 0], real.distances[:, 0])
+def by_size(scene: Scene) -> Floats:
+    return nearer(*scene.by_size.attacked.nearest)
+
+
+def by_rank(scene: Scene) -> Floats:
+    return nearer(*scene.by_rank.attacked.nearest)

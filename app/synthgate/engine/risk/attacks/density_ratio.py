@@ -12,5 +12,5 @@ from synthgate.engine.risk.scene import Scene
 
 
 def score(scene: Scene) -> NDArray[np.float64]:
-    release, real = scene.closest
+    release, real = scene.by_size.attacked
     return np.log(nearer(release.distances, real.distances)).mean(axis=1)

@@ -3,13 +3,11 @@
 from collections.abc import Callable
 
 import numpy as np
-from numpy.typing import NDArray
 
-from synthgate.engine.risk.metrics import positions
+from synthgate.engine.risk.metrics import Floats, ranks
 from synthgate.engine.risk.scene import Scene
 from synthgate.engine.risk.values import Values
 
-Floats = NDArray[np.float64]
 Statistic = Callable[[Floats, Floats, Floats], Floats]
 """From people's attributes, the population's means and the release's, a score for each person."""
 
@@ -17,10 +15,10 @@ COMMONEST = 8
 
 
 def attributes(column: Values) -> Floats:
-    """For each value: its place if it is a number, or else a flag for each of the commonest levels."""
+    """For each value: its rank if it is a number, or else a flag for each of the commonest levels."""
     values = np.arange(column.count)
     if column.numbers is not None:
-        return np.where(values > 0, 2 * positions(column) - 1, 0.0)[:, None]
+        return np.where(values > 0, 2 * ranks(column) - 1, 0.0)[:, None]
     flags = min(COMMONEST, np.count_nonzero(column.real_counts) - 1)
     return np.where(values[:, None] == np.argsort(-column.real_counts)[:flags], 1.0, -1.0)
 

@@ -17,5 +17,4 @@ def nearer(near: NDArray[Any], far: NDArray[Any]) -> NDArray[Any]:
 
 
 def score(scene: Scene) -> NDArray[Any]:
-    release, real = scene.most_alike
-    return nearer(release.distances[:, 0], real.distances[:, 0])
+    return nearer(*scene.by_value.attacked.nearest)

@@ -128,7 +128,7 @@ def _collision(texts: pa.Array) -> float:
 
 
 def _interleaved(scene: Scene, real: pa.DictionaryArray) -> bool:
-    """False where the holdout got a range of serial numbers to itself, which any count would miss."""
+    """False where the holdout has a range of serial numbers to itself."""
     rank = pc.rank(pc.utf8_lpad(real.dictionary, WIDEST)).take(real.indices).fill_null(0).to_numpy()
     training, holdout = np.split(rank, [scene.study.training.rows])
     return len(holdout) > 0 and abs(auc(training, holdout) - 0.5) < 0.05
@@ -139,7 +139,7 @@ def _beside_owners(scene: Scene, owners: Rows, rows: Rows) -> Tally:
     owners, first = np.unique(owners, return_index=True)
     step = len(owners) // SAMPLE + 1
     own, other, rows = owners[::step], np.roll(owners, 1)[::step], rows[first][::step]
-    metric = scene.alike.metric
+    metric = scene.by_value.metric
     released = metric.release[:, rows]
     weights = np.take_along_axis(metric.costs, released, axis=1)
     agreement = [

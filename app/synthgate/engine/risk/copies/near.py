@@ -26,19 +26,19 @@ class View(NamedTuple):
     search: Search
     nearer: Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
     to_release: NDArray[np.int32]
-    to_real: NDArray[np.int32]
 
     @property
     def scores(self) -> NDArray[Any]:
-        return self.nearer(self.to_release, self.to_real[:, 0])
+        return self.nearer(self.to_release, self.search.attacked.real.distances[:, 0])
 
 
 def views(scene: Scene) -> list[View]:
     return [
-        View(search, attack.nearer, around.release.distances[:, 0], around.real.distances)
-        for search, around, attack in (
-            (scene.close, scene.closest, closest_record),
-            (scene.alike, scene.most_alike, shared_values),
+        View(search, attack.nearer, search.attacked.release.distances[:, 0])
+        for search, attack in (
+            (scene.by_size, closest_record),
+            (scene.by_rank, closest_record),
+            (scene.by_value, shared_values),
         )
     ]
 
@@ -59,7 +59,8 @@ def near_copies(scene: Scene, policy: Policy, seen: Sequence[View] = ()) -> Copy
 
 def _tally(scene: Scene, view: View, tests: int) -> Tally:
     # The nearest real person stands in for a release, against the second nearest.
-    natural = np.concatenate(scene.by_person(view.nearer(*view.to_real[:, :2].T)))
+    first, second = view.search.attacked.real.distances[:, :2].T
+    natural = np.concatenate(scene.by_person(view.nearer(first, second)))
     cutoff, scores = np.quantile(natural, 1 - RARITY, method="higher"), view.scores
     members, holdout = (Count.of(side > cutoff) for side in scene.by_person(scores))
     size = view.search.metric.release.shape[1] / view.search.metric.real.shape[1]

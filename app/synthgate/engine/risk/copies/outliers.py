@@ -19,7 +19,7 @@ UNUSUAL_ROWS, MATCHED_ROWS = 4_000, 1_000
 
 def outliers(scene: Scene, policy: Policy) -> CopyCheck:
     rows = _suspects(scene)
-    release, real = (found.distances for found in scene.close.around(rows))
+    release, real = (found.distances for found in scene.by_size.around(rows))
     everybody = (scene.members, scene.people.count - scene.members)
     size = len(scene.whole_rows.release) / len(scene.whole_rows.real)
 
@@ -32,7 +32,7 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
         chance = by_chance(sum(scene.counts(twinned)), scene.people.count, size)
         return Tally(members, holdout, chance, copied)
 
-    tiers = np.quantile(scene.closest.real.distances[:, 0], [1 - share for share in MOST_ISOLATED])
+    tiers = np.quantile(scene.by_size.attacked.nearest[1], [1 - share for share in MOST_ISOLATED])
     tallies = [tally(isolation) for isolation in tiers]
     worst = max(tallies, key=lambda tally: tally.beyond_chance(scene))
     return worst.report(scene, "outliers", worst.beyond_chance(scene), policy.confidence)
@@ -40,7 +40,7 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
 
 def _suspects(scene: Scene) -> Rows:
     """The rows with the rarest values: among all, and among those matched exactly or twinned."""
-    metric, lone = scene.close.metric, Lone(scene, scene.whole_rows)
+    metric, lone = scene.by_size.metric, Lone(scene, scene.whole_rows)
     unusual = np.zeros(metric.real.shape[1], np.int32)
     for costs, codes in zip(metric.costs, metric.real, strict=True):
         unusual += costs.take(codes)
