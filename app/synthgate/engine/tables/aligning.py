@@ -61,14 +61,13 @@ class Target:
             return self._snapped(values, 1e-3)
         if self.column.type in DATE_TYPES:
             return values
-        finite = values[np.isfinite(values) & (np.abs(values) < 1e38)]
-        if not style.decimals and not (np.abs(finite) >= 2**24).any() and not (finite % 1).any():
+        known = values[np.isfinite(values)]
+        fractions = bool((known % 1).any())
+        if not fractions and not (np.abs(known) >= 2**24).any():
             return values
-        single = finite[:1000].astype(np.float32)
-        shortest = np.asarray(pa.array(single).cast(pa.string()).cast(pa.float64()))
-        if ((single == finite[:1000]) | (shortest == finite[:1000])).all():
+        if _are_single(values) or _are_single(self.column.values):
             values = self._snapped(values, None)
-        return self._snapped(values, np.abs(values) * 1e-14) if (finite % 1).any() else values
+        return self._snapped(values, np.abs(values) * 1e-14) if fractions else values
 
     def _snapped(self, values: Values, tolerance: Values | float | None) -> Values:
         if not len(self.distinct[0]):
@@ -80,6 +79,14 @@ class Target:
             else:
                 close = np.abs(near - values) <= tolerance
         return np.where(close & np.isfinite(values) & np.isfinite(near), near, values)
+
+
+def _are_single(values: Values) -> bool:
+    """Whether the numbers may have passed through single precision."""
+    some = values[np.abs(values) < 1e38][:1000]
+    single = some.astype(np.float32)
+    shortest = np.asarray(pa.array(single).cast(pa.string()).cast(pa.float64()))
+    return bool(((single == some) | (shortest == some)).all())
 
 
 def match_values(real: Typed, cells: Cells, codebook: Codebook, asked: ColumnOptions) -> Matched:

@@ -139,13 +139,13 @@ def gather(rows: Iterable[Sequence[Any]], names: Sequence[str], limits: Limits) 
             parts.append(pa.array(values if plain else list(map(cell_text, values)), TEXT))
     columns = [Cells.of(n, pa.chunked_array(p, TEXT)) for n, p in zip(names, chunks, strict=True)]
     return [
-        _as_numbers(cells) if seen <= {int, float, type(None)} else cells
+        _as_numbers(cells, int in seen) if seen <= {int, float, type(None)} else cells
         for cells, seen in zip(columns, kinds, strict=True)
     ]
 
 
-def _as_numbers(cells: Cells) -> Cells:
+def _as_numbers(cells: Cells, whole: bool) -> Cells:
     numbers = cells.values.cast(pa.float64())
-    if flags(pc.greater_equal(pc.abs(numbers), float(EXACT))).any():
+    if whole and flags(pc.greater_equal(pc.abs(numbers), float(EXACT))).any():
         return cells
     return replace(cells, values=numbers).without(np.isnan(numbers))

@@ -124,7 +124,7 @@ def _locate(
         at[left] = recoded(positions(_keys(text.take(left), cells.codebook), keys), order)
     for meaning in (_truth, _number, _moment, _letters, _ascii):
         if not (left := np.flatnonzero(at == UNMATCHED)).size:
-            return at
+            break
         theirs = meaning(text.take(left))
         if theirs.null_count < len(theirs):
             ours = meaning(known)
@@ -133,7 +133,7 @@ def _locate(
             at[left] = recoded(positions(theirs, ours), np.where(alone, np.arange(len(known)), -1))
     if held[0] and not cells.empty:
         at[(at == UNMATCHED) & (are_markers(text) | _are_sentinels(text))] = 0
-    elif at[0] == UNMATCHED:
+    elif cells.empty and not held[at[0]]:
         lacking = (are_markers(known) | _are_sentinels(known)) & (held > 0)
         lacking[at[at >= 0]] = False
         at[0] = lacking.argmax() if lacking.sum() == 1 else 0

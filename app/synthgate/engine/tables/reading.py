@@ -1,8 +1,9 @@
 """Files and DataFrames as typed tables, all those of a job under one schema and vocabulary."""
 
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from itertools import filterfalse
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -24,7 +25,7 @@ from synthgate.engine.tables.source import (
     Source,
 )
 from synthgate.engine.tables.spellings import are_among
-from synthgate.engine.tables.table import Table
+from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 from synthgate.errors import InputError
 
 MOST_NOTICES = 40
@@ -38,6 +39,10 @@ class Reference:
     codebook: Codebook
     markers: tuple[str, ...]
 
+    def with_levels(self, levels: pa.Array) -> "Reference":
+        column = replace(self.typed.column, levels=levels)
+        return replace(self, typed=replace(self.typed, column=column))
+
 
 def read_table(source: Source, limits: Limits = DEFAULT_LIMITS) -> Table:
     """Read one table. Any fault in it is an `InputError`."""
@@ -50,52 +55,70 @@ def read_tables(real: Source, *others: Source, limits: Limits = DEFAULT_LIMITS) 
     A copy comes out equal to its original, whatever program, format or locale saved it. Columns
     that the real table lacks are kept, after those that it has.
     """
-    references: dict[str, Reference] = {}
-    tables: list[Table] = []
-    merges = []
-    for source in (real, *others):
-        sheet = _open(source, limits)
-        asked = _options_by_column(sheet, source.options)
-        names = match_names(tables[0].names, asked) if tables else {}
-        names |= {
-            name: name
-            for name in asked
-            if name in references and name not in names.values() and name not in names
-        }
-        matched = {
-            names[cells.name]: _match(references[names[cells.name]], cells, asked[cells.name])
-            for cells in sheet.columns
-            if cells.name in names
-        }
-        sheet.columns[:] = [cells for cells in sheet.columns if cells.name not in names]
-        extra = _infer(sheet, asked)
-        notices = [*sheet.notices]
-        for result in [*matched.values(), *(reference.typed for reference in extra.values())]:
-            notices += result.notices
-        if tables and (strangers := [n for n in [*matched, *extra] if n not in tables[0]]):
-            listed = ", ".join(map(repr, strangers[:10]))
-            notices.append(f"{len(strangers)} column(s) are not in the real data: {listed}.")
-
-        columns = [matched[name].column for name in references if name in matched]
-        columns += [reference.typed.column for reference in extra.values()]
-        tables.append(Table(tuple(columns), _shortened(notices), sheet.layout))
-        references |= extra
-        for name, result in matched.items():
-            # Later tables continue this one's levels.
-            typed = references[name].typed
-            column = replace(typed.column, levels=result.column.levels)
-            references[name] = replace(references[name], typed=replace(typed, column=column))
-            merges += [(name, result.merge)] if result.merge else []
+    schema = Schema()
+    tables = [schema.add(_open(source, limits), source.options) for source in (real, *others)]
     pa.default_memory_pool().release_unused()
+    return list(map(schema.settled, tables)) if others else tables
 
-    def finished(table: Table) -> Table:
-        columns = {c.name: replace(c, levels=references[c.name].typed.column.levels) for c in table}
-        for name, merge in merges:
+
+@dataclass
+class Schema:
+    """The columns of the tables read so far."""
+
+    real_names: list[str] = field(default_factory=list)
+    references: dict[str, Reference] = field(default_factory=dict)
+    merges: list[tuple[str, Callable[[Column], Column]]] = field(default_factory=list)
+
+    def add(self, sheet: Sheet, options: ReadOptions) -> Table:
+        """Type a sheet: the columns seen before by their references, and the others afresh."""
+        asked = _options_by_column(sheet, options)
+        names = match_names(self.references, asked)
+        columns, notices = {}, list(sheet.notices)
+        fresh = [cells for cells in sheet.columns if cells.name not in names]
+        known = [cells for cells in sheet.columns if cells.name in names]
+        sheet.columns.clear()  # so that each column's cells are freed once it is typed
+        for cells in _draining(known):
+            name = names[cells.name]
+            matched = _match(self.references[name], cells, asked[cells.name])
+            columns[name] = matched.column
+            notices += matched.notices
+            self.references[name] = self.references[name].with_levels(matched.column.levels)
+            self.merges += [(name, matched.merge)] if matched.merge else []
+        for name, reference in _infer(fresh, sheet, asked).items():
+            if name in options.columns and options.columns[name].date_format:
+                _require_dates(reference.typed.column)
+            columns[name] = reference.typed.column
+            notices += reference.typed.notices
+            self.references[name] = reference
+        self.real_names = self.real_names or list(columns)
+        if extra := list(filterfalse(set(self.real_names).__contains__, columns)):
+            listed = ", ".join(map(repr, extra[:10]))
+            notices.insert(0, f"{len(extra):,} column(s) are not in the real data: {listed}.")
+        ordered = tuple(columns[name] for name in self.references if name in columns)
+        return Table(ordered, _shortened(notices), sheet.layout)
+
+    def settled(self, table: Table) -> Table:
+        """The table with every table's levels, and without what any of them cannot tell apart."""
+        columns = {
+            column.name: replace(column, levels=self.references[column.name].typed.column.levels)
+            for column in table
+        }
+        for name, merge in self.merges:
             if name in columns:
                 columns[name] = merge(columns[name])
         return table.holding(columns.values())
 
-    return list(map(finished, tables)) if others else tables
+
+def _draining(columns: list[Cells]) -> Iterator[Cells]:
+    columns.reverse()
+    while columns:
+        yield columns.pop()
+
+
+def _require_dates(column: Column) -> None:
+    if column.type not in DATE_TYPES:
+        message = f"Column {column.name!r} does not fit its `date_format`. Correct or remove that."
+        raise InputError("wrong_type", message, column=column.name)
 
 
 def _open(source: Source, limits: Limits) -> Sheet:
@@ -133,14 +156,14 @@ def _options_by_column(sheet: Sheet, options: ReadOptions) -> dict[str, ColumnOp
     return asked
 
 
-def _infer(sheet: Sheet, asked: dict[str, ColumnOptions]) -> dict[str, Reference]:
-    """Type the sheet's columns, emptying it. Columns that fit two readings follow the others."""
+def _infer(
+    columns: list[Cells], sheet: Sheet, asked: dict[str, ColumnOptions]
+) -> dict[str, Reference]:
+    """Type the columns. Those that fit two readings follow the others."""
     continental = sheet.layout.delimiter == ";"
     habits = Habits("," if continental else ".")
     references, doubtful = {}, []
-    sheet.columns.reverse()
-    while sheet.columns:
-        cells = sheet.columns.pop()
+    for cells in _draining(columns):
         typed = infer(cells, asked[cells.name], habits, sheet.lines)
         references[cells.name] = Reference(typed, cells.codebook, asked[cells.name].missing or ())
         doubtful += [cells] if typed.twin is not None else []

@@ -100,7 +100,6 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
     layout = Layout("csv", encoding, text.delimiter, newline.decode(), head.row)
 
     start = first[head.body][0] if head.body < len(first) else total + 1
-    limits.check(cells=(total - start) * len(head.names))
     if columns := _read_regular(text, head.names, start, total):
         sheet = Sheet(columns, layout, np.arange(start, total + 1), head.notices)
     else:
@@ -109,9 +108,11 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
 
 
 def _delimiter(data: bytes) -> str:
-    sample = "\n".join(data[:SNIFFED_BYTES].decode(errors="ignore").splitlines()[:HEAD_ROWS])
-    dialect = clevercsv.Detector().detect(sample, delimiters=list(DELIMITERS))
-    return str(dialect.delimiter) if dialect and dialect.delimiter else ","
+    lines = data[:SNIFFED_BYTES].decode(errors="ignore").splitlines()[:HEAD_ROWS]
+    # Offered them all, the detector prefers the separator of a list that fills one column.
+    throughout = [mark for mark in DELIMITERS if all(mark in line for line in lines[:10] if line)]
+    dialect = clevercsv.Detector().detect("\n".join(lines), throughout or list(DELIMITERS))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else (*throughout, ",")[0]
 
 
 def _first_rows(text: Text, count: int) -> list[tuple[int, list[str]]]:
