@@ -118,7 +118,7 @@ SECTIONS = {
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=100)
+    parser.add_argument("--draws", type=int, default=50)
     draws = parser.parse_args().draws
     tables = {name: population(name) for name in TABLES}
     for rows, header in SECTIONS.items():

@@ -159,6 +159,19 @@ def test_noise_in_every_quasi_identifier_does_not_hide_a_copy():
     assert attribution(study, CERTAIN).value > 0.75
 
 
+@pytest.mark.parametrize("population_size", [None, 200_000])
+def test_the_search_of_a_large_table_on_sampled_classes(monkeypatch, population_size):
+    real = townspeople(20_000, 0)
+    release = townspeople(15_000, 1).stacked(real.take(slice(5000)))
+    study = Study(real, release, townspeople(5000, 2), ROLES, population_size=population_size)
+    whole = attribution(study, POLICY)
+    monkeypatch.setattr("synthgate.engine.risk.matching.SEARCHED_ROWS", 9000)
+    matcher = Matcher.of(study, POLICY)
+    node = matcher.worst()
+    assert 0 < abs(matcher.risk(node) / matcher.exposure(node).value - 1) < 0.15
+    assert attribution(study, POLICY).value == pytest.approx(whole.value, rel=0.03)
+
+
 def test_dates_and_codes_are_coarsened():
     rng, rows = np.random.default_rng(0), 1500
     months = pd.to_datetime("1950-01-01") + pd.to_timedelta(rng.integers(0, 20_000, rows), "D")

@@ -6,6 +6,7 @@ from functools import cache
 from scipy.special import entr
 
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.risk.classes import Classes
 from synthgate.engine.risk.lattice import Lattice, Node, moved
 from synthgate.engine.risk.matching import Matcher
 from synthgate.engine.tables.transforms import Transform
@@ -58,14 +59,13 @@ def _coarsened(lattice: Lattice, safe: Callable[[Node], bool]) -> Node:
     @cache
     def entropy(column: int, rung: int) -> float:
         ladder = lattice.ladders[column]
-        sizes = ladder.rungs[rung].groups.take(ladder.values.ids).sizes()
+        sizes = Classes.of_values(ladder.rungs[rung].keys).take(ladder.values.ids).sizes()
         return float(entr(sizes / sizes.sum()).sum())
 
     node = lattice.exact
     while not safe(node):
-        column = max(
-            lattice.known(node),
-            key=lambda c, at=node: (at[c] + 1 < lattice.dropped[c], entropy(c, at[c])),
+        *_, column = max(
+            (node[c] + 1 < lattice.dropped[c], entropy(c, node[c]), c) for c in lattice.known(node)
         )
         node = moved(node, column, node[column] + 1)
     return node

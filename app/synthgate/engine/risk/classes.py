@@ -73,6 +73,11 @@ class Cohort:
     def _rows_each(self) -> NDArray[np.intp]:
         return np.bincount(self.people)
 
+    def among(self, rows: NDArray[np.intp]) -> "Cohort":
+        """What is left of the cohort in a stack of only these rows, which ascend."""
+        start, stop = np.searchsorted(rows, [self.start, self.rows.stop])
+        return Cohort(start, Classes.of_values(self.people[rows[start:stop] - self.start]).ids)
+
     def sizes(self, classes: Classes) -> NDArray[np.intp]:
         """How many of these people have a row in each class."""
         ids = classes.ids[self.rows]

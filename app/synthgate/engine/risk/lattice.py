@@ -7,13 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 import pyarrow.compute as pc
+from numba import njit
 from numpy.typing import NDArray
 
 from synthgate.engine.risk.classes import Classes
 from synthgate.engine.tables.source import ColumnType
 from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 from synthgate.engine.tables.transforms import Transform, fit_transforms
-from synthgate.engine.threads import in_threads
+from synthgate.engine.threads import generator, in_threads
 
 Node = tuple[int, ...]
 """For each quasi-identifier, its rung: 0 is exact and the last is dropped."""
@@ -31,8 +32,8 @@ class Rung:
     """One column at one coarseness."""
 
     transform: Transform | None
-    groups: Classes
-    """The group of each distinct value."""
+    keys: NDArray[np.uint64]
+    """For each distinct value, a random number that it shares with the rest of its group."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,23 +47,23 @@ class Ladder:
     rungs: tuple[Rung, ...]
 
     @classmethod
-    def of(cls, column: Column, training: Table, person_id: str | None) -> Self:
+    def of(cls, column: Column, training: Table, person_id: str | None, seed: int) -> Self:
         """`column` runs on past the training rows, through the other tables."""
         name, values = column.name, Classes.of_values(column.values)
         distinct = Table((column.holding(column.values[values.examples()]),))
         counts = values.take(slice(training.rows)).sizes()
         real = distinct.take(counts > 0)[name]
-        rungs, kept = [Rung(None, Classes(np.arange(values.count), values.count))], len(real.values)
+        keys = generator(seed, f"keys of {name}").integers(2**64, size=values.count, dtype="u8")
+        rungs, kept = [Rung(None, keys)], len(real.values)
         for settings in _coarsenings(real, counts[counts > 0]):
             transform = Transform(column=name, **settings)
             coarse = fit_transforms([transform], training, person_id)(distinct)
             groups = Classes.of_values(coarse[name].values)
-            left = np.count_nonzero(groups.take(counts > 0).sizes())
+            left = int(np.count_nonzero(groups.take(counts > 0).sizes()))
             if 1 < left <= MOST_KEPT * kept:
-                rungs.append(Rung(transform, groups))
+                rungs.append(Rung(transform, keys[groups.ids]))
                 kept = left
-        dropped = Classes(np.zeros(values.count, np.intp), 1)
-        rungs.append(Rung(Transform(column=name, action="drop"), dropped))
+        rungs.append(Rung(Transform(column=name, action="drop"), np.zeros_like(keys)))
         return cls(name, column.type, values.compact(), tuple(rungs))
 
     def described(self, rung: int) -> str:
@@ -130,16 +131,25 @@ class Lattice:
         # Every node's classes are unions of the exact ones, so one row of each stands for all.
         self._cells = Classes.joint((ladder.values for ladder in ladders), rows)
         examples = self._cells.examples()
-        self._values = [ladder.values.ids[examples] for ladder in ladders]
+        self._values = [ladder.values.ids[examples].astype(np.uint32) for ladder in ladders]
 
     def classes(self, node: Node) -> Classes:
         if node == self.exact:
             return self._cells
-        parts = (
-            self.ladders[column].rungs[node[column]].groups.take(self._values[column])
-            for column in self.known(node)
-        )
-        return Classes.joint(parts, self._cells.count).take(self._cells.ids)
+        return Classes.of_values(self._keys(node)).take(self._cells.ids)
+
+    def sample(self, node: Node, one_in: int) -> tuple[NDArray[np.intp], Classes]:
+        """Some classes picked at random: all of their rows, and the class of each."""
+        keys = self._keys(node)
+        rows = np.flatnonzero((keys <= np.uint64((2**64 - 1) // one_in)).take(self._cells.ids))
+        return rows, Classes.of_values(keys[self._cells.ids[rows]])
+
+    def _keys(self, node: Node) -> NDArray[np.uint64]:
+        """A hash of each exact class at this node: the sum of its groups' random numbers."""
+        keys = np.zeros(self._cells.count, np.uint64)
+        for column in self.known(node):
+            _add(keys, self._values[column], self.ladders[column].rungs[node[column]].keys)
+        return keys
 
     def known(self, node: Node) -> list[int]:
         return [column for column, rung in enumerate(node) if rung < self.dropped[column]]
@@ -180,3 +190,9 @@ class Lattice:
 
 def moved(node: Node, column: int, rung: int) -> Node:
     return (*node[:column], rung, *node[column + 1 :])
+
+
+@njit(cache=True, nogil=True)
+def _add(keys: NDArray[np.uint64], values: NDArray[np.uint32], of: NDArray[np.uint64]) -> None:
+    for cell in range(len(keys)):
+        keys[cell] += of[values[cell]]

@@ -14,8 +14,10 @@ import pandas as pd
 from numba import njit
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.classes import Classes, Cohort, stacked
+from synthgate.engine.risk.classes import Classes, stacked
 from synthgate.engine.tables.table import Table
+
+Rows = NDArray[np.intp] | slice
 
 NORMAL_MAD = 1.48  # a normal distribution's standard deviation, in median absolute deviations
 WINDOW = 0.25
@@ -94,9 +96,9 @@ class Lessons:
         self._published = published
         self._needed = math.ceil(SHARE_TO_LEARN * len(names) - 1e-9)
         rows = sum(table.rows for table in tables)
-        self._release = slice(rows - tables[-1].rows, None)
         # Each column's ranks follow on from the last one's, so that one array holds all windows.
         self._ranks = np.empty((rows, len(names)), np.int32)
+        self._guesses = self._ranks[rows - tables[-1].rows :]
         windows, start = [np.empty((0, 2), np.intp)], 0
         for index, name in enumerate(names):
             secret = Secret.of(name, tables, published)
@@ -106,12 +108,13 @@ class Lessons:
             start += len(high)
         self._windows = np.concatenate(windows).astype(np.int32)
 
-    def chances(self, cohort: Cohort, classes: Classes, release: Classes) -> NDArray[np.float64]:
-        """I times R for each of the cohort's rows."""
-        real = classes.take(cohort.rows)
+    def chances(
+        self, real: Classes, real_rows: Rows, release: Classes, release_rows: Rows
+    ) -> NDArray[np.float64]:
+        """I times R for each of the real rows, given their classes and the release rows'."""
         if not self._needed:
             return (release.sizes()[real.ids] > 0).astype(np.float64)
-        truths, guesses = self._ranks[cohort.rows], self._ranks[self._release]
+        truths, guesses = self._ranks[real_rows], self._guesses[release_rows]
         if self._published:
             return self._any_row(real, truths, release, guesses)
         picks = np.maximum(MOST_PAIRS // np.maximum(real.sizes(), 1), 1)

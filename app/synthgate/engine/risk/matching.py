@@ -18,6 +18,8 @@ from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads
 
+SEARCHED_ROWS = 50_000
+
 
 @dataclass(frozen=True, eq=False)
 class Exposure:
@@ -93,7 +95,7 @@ class Matcher:
         release = rounded_like(training, study.release.select(names).take(order))
 
         def ladder(name: str) -> Ladder:
-            return Ladder.of(real.column(name, release), training, roles.person_id)
+            return Ladder.of(real.column(name, release), training, roles.person_id, study.seed)
 
         lattice = Lattice(in_threads(ladder, known), real.rows + study.release.rows)
         return cls(policy, real, release, lattice, sensitive)
@@ -117,16 +119,34 @@ class Matcher:
         """Of the training rows, unless another cohort is given."""
         cohort, classes = cohort or self.real.training, self.lattice.classes(node)
         release = classes.take(slice(self.real.rows, None))
-        chances = self._weight(node) * self._lessons.chances(cohort, classes, release)
-        return Exposure(cohort, Crowds(self.real, classes), release, chances)
+        chances = self._lessons.chances(
+            classes.take(cohort.rows), cohort.rows, release, slice(None)
+        )
+        return Exposure(cohort, Crowds(self.real, classes), release, self._weight(node) * chances)
 
     def worst(self, finest: Node | None = None) -> Node:
         return self.lattice.worst(self._unweighted, finest or self.lattice.exact)
 
     def risk(self, node: Node) -> float:
+        """Exact on small tables. On large ones it is from a sample of whole classes."""
         if node not in self._risks:
-            self._risks[node] = self.exposure(node).value
+            one_in = (self.real.rows + self.release.rows) // SEARCHED_ROWS
+            exact = one_in <= 1
+            self._risks[node] = self.exposure(node).value if exact else self._sampled(node, one_in)
         return self._risks[node]
+
+    def _sampled(self, node: Node, one_in: int) -> float:
+        """No class adds more than one person's worth to the sum, so a sample of them is precise."""
+        rows, classes = self.lattice.sample(node, one_in)
+        real = self.real.among(rows)
+        cohort, released = real.training, slice(real.rows, None)
+        if not cohort.count:
+            return 0.0
+        release, release_rows = classes.take(released), rows[released] - self.real.rows
+        own = classes.take(cohort.rows)
+        chances = self._lessons.chances(own, rows[cohort.rows], release, release_rows)
+        exposure = Exposure(cohort, Crowds(real, classes), release, self._weight(node) * chances)
+        return float(exposure.rows.sum()) * one_in / len(self.real.training.people)
 
     def _unweighted(self, node: Node) -> float:
         """So that leaving out a column that changes no class does not count as a better attack."""

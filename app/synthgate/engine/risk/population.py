@@ -25,7 +25,8 @@ class RealRows:
     holdout: Cohort
     population: Cohort | None
     """Everybody, where they can be counted."""
-    population_size: int
+    sampled: float
+    """n/N."""
     basis: Basis
 
     @classmethod
@@ -45,11 +46,17 @@ class RealRows:
         elif study.population_assumed:
             basis = "assumed"
             population = Cohort(0, np.append(training.people, training.count + holdout.people))
-        size = max(study.people_in_population, training.count)
-        return cls(tuple(tables), training, holdout, population, size, basis)
+        sampled = min(training.count / study.people_in_population, 1)
+        return cls(tuple(tables), training, holdout, population, sampled, basis)
 
     def changed(self, change: Callable[[Table], Table]) -> Self:
         return replace(self, tables=tuple(map(change, self.tables)))
+
+    def among(self, rows: NDArray[np.intp]) -> Self:
+        """The cohorts in a stack of only these rows."""
+        training, holdout = self.training.among(rows), self.holdout.among(rows)
+        population = self.population and self.population.among(rows)
+        return replace(self, tables=(), training=training, holdout=holdout, population=population)
 
     @property
     def rows(self) -> int:
@@ -64,7 +71,7 @@ class Crowds:
 
     def __init__(self, real: RealRows, classes: Classes) -> None:
         self._real, self._classes = real, classes
-        self.sampled = real.training.count / real.population_size
+        self.sampled = real.sampled
         self._sample = real.training.sizes(classes)
         self._counted = real.population.sizes(classes) if real.population else None
         # A person with rows in several classes counts in each, in the sample and out of it.

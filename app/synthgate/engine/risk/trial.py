@@ -15,8 +15,9 @@ from synthgate.engine.risk.intervals import Count, excess
 from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Table
 
-MOST_PEOPLE = 5000
-MOST_COLUMNS = 60
+# People attacked on each side: fewer in a large release, all of which is searched for each.
+FEWEST_PEOPLE, MOST_PEOPLE, MOST_PAIRS = 1000, 5000, 250_000_000
+MOST_COLUMNS = 30
 NO_TRIAL = "It takes a holdout, and a release with rows and a real column that varies."
 
 
@@ -66,7 +67,8 @@ class Trial:
 
     def targets(self, rng: np.random.Generator) -> tuple[Table, NDArray[np.intp], int]:
         """One row each of some members and then others; their places; how many are members."""
-        members, others = _one_each(self.members, rng), _one_each(self.others, rng)
+        most = min(max(MOST_PAIRS // self.release.rows, FEWEST_PEOPLE), MOST_PEOPLE)
+        members, others = (_one_each(cohort, most, rng) for cohort in (self.members, self.others))
         table = self.training.take(members).stacked(self.holdout.take(others))
         return table, np.append(members, others + self.others.start), len(members)
 
@@ -76,7 +78,7 @@ class Trial:
         return sorted(head.names, key=lambda name: -Classes.of_values(head[name].values).count)
 
 
-def _one_each(cohort: Cohort, rng: np.random.Generator) -> NDArray[np.intp]:
-    chosen = rng.choice(cohort.count, min(cohort.count, MOST_PEOPLE), replace=False)
+def _one_each(cohort: Cohort, most: int, rng: np.random.Generator) -> NDArray[np.intp]:
+    chosen = rng.choice(cohort.count, min(cohort.count, most), replace=False)
     rows = rng.permutation(np.flatnonzero(np.isin(cohort.people, chosen, kind="table")))
     return rows[np.unique(cohort.people[rows], return_index=True)[1]]
