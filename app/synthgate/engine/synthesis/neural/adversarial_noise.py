@@ -1,9 +1,9 @@
 """Partial synthesis: redraw the sensitive columns, and move the others until they hide the truth.
 
 Each round trains a fresh attacker and takes one projected gradient step from the true class towards
-the redrawn one. Values are discrete, so a step is a jump of one cell to another bin. Its chance is
-the gain along the gradient times the bin's likelihood given the rest of the row. That keeps rows
-valid, and keeps a label as predictable as it was.
+the redrawn one. Values are discrete, so a step is a jump of one column, or one block of tied
+columns, to another bin. Its chance is the gain along the gradient times the bin's likelihood given
+the rest of the row. That keeps rows valid, and keeps a label as predictable as it was.
 """
 
 from dataclasses import dataclass
@@ -17,9 +17,10 @@ from jax import Array
 from numpy.typing import NDArray
 
 from synthgate.engine.progress import silent
+from synthgate.engine.synthesis.neural.blocks import Blocks
 from synthgate.engine.synthesis.neural.exact import exact_codec
 from synthgate.engine.synthesis.neural.layers import Weights, bind, stack, through
-from synthgate.engine.synthesis.neural.model import ROWS_AT_ONCE, log_shares
+from synthgate.engine.synthesis.neural.model import ROWS_AT_ONCE
 from synthgate.engine.synthesis.neural.one_hot import OneHot
 from synthgate.engine.synthesis.neural.options import AdversarialOptions
 from synthgate.engine.synthesis.neural.partial import (
@@ -30,17 +31,15 @@ from synthgate.engine.synthesis.neural.partial import (
     judged_classes,
 )
 from synthgate.engine.synthesis.neural.training import Batch, Learner, shuffled_batches, train
-from synthgate.engine.synthesis.private.codec import Codec, Codes, draw
+from synthgate.engine.synthesis.private.codec import Codes, draw
 from synthgate.engine.synthesis.protocol import Training
 from synthgate.engine.tables.table import Table
 from synthgate.errors import InputError
 
 BINS, HIDDEN, BATCH = 24, 32, 512
-STEPS, RATE, DECAY = 150, 0.02, 0.3
+STEPS, RATE, DECAY = 100, 0.02, 0.3
 STEP_SIZE = 0.5
 ROUNDS_PER_CHECK = 4
-# In a row's rank among the column's values.
-FARTHEST_MOVE = 0.35
 
 
 def fit(training: Training, options: AdversarialOptions) -> PartialModel:
@@ -91,62 +90,50 @@ class _Mover:
         self, real: Table, truth: NDArray, redrawn: NDArray, share: float, rng: np.random.Generator
     ) -> None:
         self.real, self.rng, self.codec = real, rng, exact_codec(real, BINS)
-        self.original = self.codec.encode(real, rng)
-        self.codes = self.original.copy()
-        self.networks = _Networks(OneHot(self.codec.sizes), OneHot(tuple(truth.max(1) + 1)))
+        self.blocks = Blocks.of(self.codec.encode(real, rng))
+        self.codes = self.blocks.codes.copy()
+        self.networks = _Networks(OneHot(self.blocks.sizes), OneHot(tuple(truth.max(1) + 1)))
         balance = np.concatenate([len(row) / np.bincount(row) / (row.max() + 1) for row in truth])
-        self.rows = {"original": self.original.T, "truth": truth.T, "redrawn": redrawn.T}
+        self.rows = {"original": self.blocks.codes.T, "truth": truth.T, "redrawn": redrawn.T}
         self.constants = {
-            "log_shares": log_shares(self.codec),
+            "log_shares": np.log(np.concatenate([np.bincount(c) / len(c) for c in self.codes])),
             "balance": balance,
-            "ranks": _ranks(self.codec),
+            "costs": np.array([len(columns) for columns in self.blocks.columns]),
             "budget": max(round(share * len(real.columns)), 1),
         }
         widths = (self.networks.known.width + self.networks.secret.width, self.networks.known.width)
         nothing = jax.tree.map(np.zeros_like, stack("context", widths, rng))
-        self.context = self._trained(_Step(self.networks, "context"), nothing, 2 * STEPS)
+        self.context = self._trained("context", nothing, np.arange(real.rows), 2 * STEPS)
 
     def step(self) -> None:
-        known, rows = self.networks.known, self.real.rows
+        known = self.networks.known
         fresh = stack("attacker", (known.width, HIDDEN, self.networks.secret.width), self.rng)
-        weights = self.context | self._trained(_Step(self.networks, "attacker"), fresh, STEPS)
-        for start in range(0, rows, ROWS_AT_ONCE):
-            chosen = np.arange(start, start + ROWS_AT_ONCE).clip(max=rows - 1)
+        # On its own training rows, the gradient would chase what the attacker has memorised.
+        seen, unseen = np.array_split(self.rng.permutation(self.real.rows), 2)
+        weights = self.context | self._trained("attacker", fresh, seen, STEPS)
+        for start in range(0, len(unseen), ROWS_AT_ONCE):
+            chosen = unseen.take(range(start, start + ROWS_AT_ONCE), mode="wrap")
             batch = {name: each[chosen] for name, each in self._rows().items()}
             rates = np.asarray(_jump_rates(self.networks, weights, batch | self.constants))
-            rates = rates[: rows - start].astype(np.float64)
+            rates = rates[: len(unseen) - start].astype(np.float64)
             staying = np.maximum(1 - rates.sum(1, keepdims=True), 0)
             place = draw(np.hstack([rates, staying]), np.arange(len(rates)), self.rng)
             jumping = np.flatnonzero(place < known.width)
             column = known.column[place[jumping]]
-            self.codes[column, start + jumping] = place[jumping] - known.starts[column]
+            self.codes[column, chosen[jumping]] = place[jumping] - known.starts[column]
 
     def table(self) -> Table:
-        """The real rows, with a new value wherever a cell has left its bin."""
-        new, changed = self.codec.decode(self.codes, self.rng), self.codes != self.original
-        return self.real.holding(
-            column.holding(np.where(moved, new[column.name].values, column.values))
-            for column, moved in zip(self.real, changed, strict=True)
-        )
+        """Every number is redrawn within its bin, where the attackers here are blind."""
+        return self.codec.decode(self.blocks.apart(self.codes), self.rng)
 
     def _rows(self) -> dict[str, Codes]:
         return self.rows | {"codes": self.codes.T.copy()}
 
-    def _trained(self, step: "_Step", weights: Weights, steps: int) -> Weights:
-        batches = shuffled_batches(self.real.rows, (steps, BATCH), self.rng)
-        data = self._rows() | self.constants
+    def _trained(self, network: str, weights: Weights, rows: NDArray, steps: int) -> Weights:
+        batches = rows[shuffled_batches(len(rows), (steps, BATCH), self.rng)]
+        step, data = _Step(self.networks, network), self._rows() | self.constants
         learner = train(step, Learner.of(weights), data, batches, self.rng, silent, "An attacker")
         return learner.weights
-
-
-def _ranks(codec: Codec) -> NDArray[np.float32]:
-    """For each bin, the span of ranks that it covers. Every level spans them all."""
-    spans = []
-    for column in codec.columns:
-        ends = column.shares.cumsum()
-        whole = [np.zeros(column.size), np.ones(column.size)]
-        spans.append([ends - column.shares, ends] if column.blank.ordered else whole)
-    return np.concatenate(spans, axis=1, dtype=np.float32)
 
 
 @dataclass(frozen=True)
@@ -191,15 +178,13 @@ class _Step:
 def _jump_rates(networks: _Networks, weights: Weights, data: Any) -> Array:
     """For each row and bin, the chance of jumping there in this round."""
     known = networks.known
-    vectors, original = known.vectors(data["codes"]), known.vectors(data["original"])
+    vectors = known.vectors(data["codes"])
     truth, redrawn = (networks.secret.vectors(data[name]) for name in ("truth", "redrawn"))
     slope = jax.grad(lambda x: ((redrawn - truth) * networks.guess(weights, x)).sum())(vectors)
     gain = slope - known.totals(slope * vectors)
 
     changed = data["codes"] != data["original"]
-    affordable = changed | (changed.sum(1, keepdims=True) < data["budget"])
-    low, high = data["ranks"]
-    gap = jnp.maximum(low - known.totals(original * high), known.totals(original * low) - high)
-    allowed = known.spread(affordable.astype(jnp.float32)) * (gap <= FARTHEST_MOVE)
+    affordable = changed | ((changed @ data["costs"])[:, None] + data["costs"] <= data["budget"])
+    allowed = known.spread(affordable.astype(jnp.float32))
     likely = jnp.exp(networks.context(weights, vectors, redrawn, data))
     return STEP_SIZE * allowed * likely * jnp.maximum(gain, 0)

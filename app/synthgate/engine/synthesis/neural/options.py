@@ -2,13 +2,12 @@
 
 from pydantic import Field
 
-from synthgate.engine.frozen import Frozen
-from synthgate.engine.synthesis.private.options import PrivateOptions
+from synthgate.engine.synthesis.private.options import NarrowOptions, PrivateOptions
 
 MOST_STEPS = 100_000
 
 
-class NeuralOptions(Frozen):
+class NeuralOptions(NarrowOptions):
     steps: int | None = Field(None, ge=1, le=MOST_STEPS)
     """Training steps. By default they grow with the rows, up to a limit."""
     learning_rate: float = Field(2e-3, gt=0)
@@ -22,7 +21,7 @@ class PrivateNeuralOptions(PrivateOptions):
     learning_rate: float = Field(2e-3, gt=0)
 
 
-class AdversarialOptions(Frozen):
+class AdversarialOptions(NarrowOptions):
     changed_share: float = Field(0.5, gt=0, le=1)
     """The budget: the largest share of a row's other columns that may change."""
     tolerance: float = Field(0.02, gt=0, lt=0.5)

@@ -60,7 +60,19 @@ class PublicDomain(Frozen):
         return all(isinstance(value, float) for value in self.values or (self.min,))
 
 
-class PrivateOptions(Frozen):
+class NarrowOptions(Frozen):
+    """The options of a method whose work grows with the square of the number of columns."""
+
+    def check(self, types: Mapping[str, ColumnType]) -> None:
+        if len(types) > MOST_COLUMNS:
+            raise LimitError(
+                "too_many_columns",
+                f"This method takes at most {MOST_COLUMNS} columns, and the table has "
+                f"{len(types)}. Leave some out, or use the method trees.",
+            )
+
+
+class PrivateOptions(NarrowOptions):
     """What every private method takes."""
 
     domain: dict[str, PublicDomain] = Field(default_factory=dict)
@@ -71,12 +83,7 @@ class PrivateOptions(Frozen):
     """The most ranges of a number or date that the model tells apart."""
 
     def check(self, types: Mapping[str, ColumnType]) -> None:
-        if len(types) > MOST_COLUMNS:
-            raise LimitError(
-                "too_many_columns",
-                f"Private methods take at most {MOST_COLUMNS} columns, as each needs a share of "
-                f"the budget, and the table has {len(types)}. Leave some out.",
-            )
+        super().check(types)
         for name, domain in self.domain.items():
             if name not in types:
                 message = f"options.domain names the column {name!r}, which the table lacks."
