@@ -1,0 +1,68 @@
+"""A job's progress and its summary in a terminal. Names are never read as markup or controls."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from rich import progress as bars
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from synthgate.engine.progress import Progress
+from synthgate.reports.text import plain
+
+STYLES = {"good": "green", "bad": "red", "unsure": "yellow", "none": "dim"}
+
+
+@contextmanager
+def progress_bar() -> Iterator[Progress]:
+    """On standard error, and only where that is a terminal."""
+    console = Console(stderr=True)
+    with bars.Progress(
+        bars.BarColumn(),
+        bars.TaskProgressColumn(),
+        bars.TimeElapsedColumn(),
+        bars.TextColumn("{task.description}", markup=False),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        yield lambda share, stage: bar.update(task, completed=share, description=plain(stage))
+
+
+def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
+    """The report's first page, from a result as JSON."""
+    from synthgate.engine.result import Result
+    from synthgate.reports.summary import summarise
+
+    result = Result.model_validate(stored, extra="ignore")  # a service may be of a later version
+    summary = summarise(result)
+    console = Console(markup=False, emoji=False, highlight=False)
+    headline = f"{summary.verdict.upper()}: {summary.headline}"
+    console.print(headline, style=f"bold {STYLES[summary.tone]}")
+    console.print(summary.explanation, end="\n\n")
+
+    gauges = Table.grid(padding=(0, 1))
+    for gauge in (*summary.risks, summary.utility):
+        state = Text(gauge.state, STYLES[gauge.tone])
+        gauges.add_row(gauge.name, Text(gauge.value, "bold"), state, Text(gauge.details, "dim"))
+    console.print(gauges)
+
+    for title, lines in (
+        ("Why, and what to do", ["\n".join([*f.causes, f.remedy]) for f in summary.findings]),
+        ("Assumptions", list(map(plain, result.assumptions))),
+    ):
+        if lines:
+            bullets = Table.grid(padding=(0, 1))
+            bullets.add_column()
+            bullets.add_column(overflow="fold")
+            for line in lines:
+                bullets.add_row("-", Text(line))
+            console.print(Text(f"\n{title}", "bold"), bullets, sep="\n")
+    if written:
+        console.print("\nWritten", style="bold")
+    for path in written:
+        console.print(plain(str(path)), soft_wrap=True)

@@ -1,0 +1,158 @@
+import re
+import shutil
+import subprocess
+from html.parser import HTMLParser
+
+import pytest
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.policy import Context, Policy, Recipient
+from synthgate.engine.risk.membership import Membership
+from synthgate.engine.utility.measure import Measure
+from synthgate.engine.utility.measures import MEASURES, Utility
+from synthgate.reports.rendering import to_html, to_pdf
+from synthgate.reports.report import build_report
+from synthgate.reports.summary import summarise
+from synthgate.reports.text import figure
+from tests.needs import need
+from tests.results import AS_SHOWN, MARKUP, RARE, SHORT_MARKUP, cohort, result
+
+VERDICTS = ["pass", "fail", "inconclusive"]
+
+
+class Parsed(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.attributes, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.add(tag)
+        self.attributes += attributes
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def page_of(found, subject="cohort.csv"):
+    return Parsed(to_html(build_report(found, subject)))
+
+
+def pdf_pages(found, subject="cohort.csv"):
+    need(shutil.which("pdftotext"), "poppler's pdftotext is not installed")
+    pdf = to_pdf(build_report(found, subject))
+    text = subprocess.run(["pdftotext", "-", "-"], input=pdf, capture_output=True, check=True)
+    return [squeezed(page) for page in text.stdout.decode().split("\f")]
+
+
+def squeezed(text):
+    return re.sub(r"[\s-]", "", text)
+
+
+def changed(found, part, **fields):
+    return found.model_copy(update={part: getattr(found, part).model_copy(update=fields)})
+
+
+def states(found):
+    return {gauge.name: gauge.state for gauge in summarise(found).risks}
+
+
+@pytest.mark.parametrize("verdict", VERDICTS)
+def test_the_first_page_has_the_verdict_the_risks_and_every_remedy(verdict):
+    found = result(verdict)
+    first = pdf_pages(found)[0]
+    expected = [f"{verdict.capitalize()}:", "limit 0.09", "limit 0.005"]
+    expected += map(figure, (found.risk.attribution.high, found.utility.score))
+    expected += [reason.remedy for reason in found.reasons if MARKUP not in reason.remedy]
+    assert [text for text in expected if squeezed(text) not in first] == []
+
+
+def test_the_report_has_every_chart_and_the_record():
+    found = result("fail")
+    text = page_of(found).text
+    for title in (
+        "Distributions",
+        "Associations",
+        "Distance to the closest synthetic row",
+        "ROC curves",
+        "Groups with the highest attribution",
+        "The groups that the release serves worst",
+        "Risk against utility",
+        "Assumptions",
+        found.provenance.inputs["real"],
+    ):
+        assert title in text
+
+
+def test_the_html_needs_no_other_file():
+    page = page_of(result("pass"))
+    links = [value for name, value in page.attributes if name in ("href", "src")]
+    assert [link for link in links if not link.startswith(("#", "data:"))] == []
+    assert "script" not in page.tags
+    assert "url(" not in page.text
+
+
+def test_markup_stays_text_in_the_html():
+    page = page_of(result("fail"), subject=MARKUP)
+    assert page.text.count(AS_SHOWN) > 3
+    assert SHORT_MARKUP in page.text
+    assert not {"img", "b"} & page.tags
+    assert "onerror" not in dict(page.attributes)
+    assert not {"\x1b", "\u202e"} & set(page.text)
+
+
+def test_markup_stays_text_in_the_pdf():
+    text = "".join(pdf_pages(result("fail"), subject=MARKUP))
+    assert text.count(squeezed(AS_SHOWN)) > 3
+    assert SHORT_MARKUP in text
+
+
+def test_no_identifier_and_no_small_cell_is_shown_even_when_the_release_is_a_copy():
+    html = to_html(build_report(result("fail"), "cohort.csv"))
+    assert "pneumonia" in html
+    assert RARE not in html
+    assert not any(identifier in html for identifier in cohort(2000)["patient_id"])
+
+
+def test_each_risk_is_marked_as_the_verdict_took_it():
+    assert set(states(result("pass")).values()) == {"Within the limit"}
+    assert states(result("fail"))["Membership"] == "Over the limit"
+    assert states(result("fail"))["Copies"] == "Copies found"
+    assert states(result("inconclusive"))["Membership"] == "Not measured"
+
+
+def test_a_low_figure_on_unsound_evidence_is_not_shown_as_good():
+    found = result("pass")
+    shifted = found.risk.evidence.model_copy(update={"holdout": "shifted"})
+    assert states(changed(found, "risk", evidence=shifted))["Membership"] == "Not confirmed"
+
+
+def test_attribution_is_shown_in_the_policys_context():
+    recipient = Recipient(controls="high", motive="low", prevalence=0, breach=0.25)
+    found = result("pass").model_copy(
+        update={"policy": Policy(context=Context(recipient=recipient), required=("inference",))}
+    )
+    attribution, membership, _, inference = summarise(found).risks
+    assert attribution.value == figure(found.risk.attribution.value / 4)
+    assert membership.value == figure(found.risk.membership.value)
+    assert inference.value == figure(found.risk.inference.value)
+
+
+def test_failed_measures_are_said_to_have_failed():
+    failed = {name: Measure(status="failed", note="It stopped.") for name in MEASURES}
+    found = changed(result("pass"), "utility", score=None, **failed)
+    found = changed(
+        found, "risk", membership=Membership.failed("It broke."), in_context=Estimate.failed("")
+    )
+    assert states(found)["Membership"] == "Check failed"
+    assert "Membership: It broke." in page_of(found).text
+    assert "Itstopped." in "".join(pdf_pages(found))
+
+
+def test_a_new_measure_appears_with_no_change_to_the_reports():
+    class Wider(Utility):
+        rhythm: Measure
+
+    found = result("pass")
+    utility = Wider(**dict(found.utility), rhythm=Measure(title="Rhythm kept", value=0.4321))
+    assert "Rhythm kept0.432" in page_of(found.model_copy(update={"utility": utility})).text
