@@ -1,0 +1,92 @@
+"""The client against a server that fails in chosen ways."""
+
+import subprocess
+import sys
+
+import pytest
+
+from synthgate.client import ApiError, Client
+from tests.receivers import HANG_UP, Receiver
+
+QUEUED = {"id": "job_1", "status": "queued", "progress": 0}
+READY = {"id": "ds_1", "status": "ready"}
+
+
+@pytest.fixture(autouse=True)
+def pauses(monkeypatch):
+    taken = []
+    monkeypatch.setattr("synthgate.client.time.sleep", taken.append)
+    return taken
+
+
+@pytest.fixture
+def file(tmp_path):
+    (path := tmp_path / "a.csv").write_bytes(b"a\n1\n")
+    return path
+
+
+def test_a_job_whose_answer_is_lost_is_sent_again_under_the_same_key():
+    with Receiver(HANG_UP, 502, (202, QUEUED, {})).start() as server:
+        assert Client(server.url, "k").submit("ds_1").id == "job_1"
+    keys = [request.headers["Idempotency-Key"] for request in server.requests]
+    assert keys == [keys[0]] * 3
+
+
+def test_an_upload_that_may_have_been_stored_is_not_sent_again(file):
+    with Receiver(HANG_UP).start() as server, pytest.raises(ApiError, match="did not answer"):
+        Client(server.url, "k").upload(file)
+    assert len(server.requests) == 1
+
+
+def test_an_upload_that_was_turned_away_is_sent_again_whole_after_the_pause_asked(file, pauses):
+    with Receiver((429, None, {"Retry-After": 7}), (201, READY, {})).start() as server:
+        assert Client(server.url, "k").upload(file).id == "ds_1"
+    assert [request.body for request in server.requests] == [b"a\n1\n"] * 2
+    assert pauses == [7]
+
+
+def test_a_refusal_is_raised_at_once_with_its_code():
+    problem = {"code": "unknown_column", "detail": "No such column.", "column": "x"}
+    with Receiver((422, problem, {})).start() as server, pytest.raises(ApiError) as raised:
+        Client(server.url, "k").submit("ds_1")
+    error = raised.value
+    assert (error.code, error.status, error.column) == ("unknown_column", 422, "x")
+    assert len(server.requests) == 1
+
+
+def test_it_gives_up_on_a_service_that_is_down_after_growing_pauses(pauses):
+    with Receiver() as down, pytest.raises(ApiError, match="did not answer"):
+        Client(down.url, "k", retries=3).job("job_1")
+    assert len(pauses) == 3
+    assert pauses == sorted(pauses)
+
+
+def test_a_download_that_is_cut_short_leaves_the_old_file_alone(file):
+    cut = (200, "half", {"Content-Length": 1000})
+    with Receiver(cut).start() as server, pytest.raises(ApiError):
+        Client(server.url, "k", retries=1).download("job_1", file)
+    assert file.read_bytes() == b"a\n1\n"
+    assert list(file.parent.iterdir()) == [file]
+
+
+@pytest.mark.parametrize(
+    ("job", "code"),
+    [
+        ({"status": "failed", "error": {"code": "out_of_memory", "detail": "."}}, "out_of_memory"),
+        ({"status": "cancelled"}, "cancelled"),
+        ({"status": "running"}, "timeout"),
+    ],
+)
+def test_waiting_never_returns_a_job_without_a_result(job, code):
+    with Receiver((200, QUEUED | job, {})).start() as server, pytest.raises(ApiError) as raised:
+        Client(server.url, "k").wait("job_1", timeout=0)
+    assert raised.value.code == code
+
+
+def test_the_client_and_the_help_import_no_numerical_stack():
+    program = (
+        "import sys, synthgate.client; from synthgate.cli import app;"
+        "app(['assess', '--help'], standalone_mode=False);"
+        "assert not {'numpy', 'pandas', 'sqlalchemy'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True, capture_output=True)
