@@ -7,8 +7,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from sklearn.neighbors import NearestNeighbors
 
 from benchmarks.tables import NIST_ROLES, ROLES, nist_path, table_path
+from synthgate.engine.learn.binning import Binning
+from synthgate.engine.learn.features import points
 from synthgate.engine.study import Study
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.reading import read_table, read_tables
@@ -20,6 +23,13 @@ from synthgate.engine.tables.writing import write_table
 def public_table(name):
     path = nist_path(name) if name.startswith("national") else table_path(name)
     return read_table(Source(path, path.name)), ROLES.get(name, NIST_ROLES)
+
+
+def nist_study(name):
+    """One of NIST's releases of its 2019 table, with 2018 as the holdout."""
+    paths = map(nist_path, ("national2019", name, "national2018"))
+    tables = read_tables(*(Source(path, path.name) for path in paths))
+    return Study(*tables, NIST_ROLES, population_size=20 * tables[0].rows)
 
 
 def honest_study(table, roles, size, seed):
@@ -54,6 +64,35 @@ def planted(study, share, disguise):
     return study
 
 
+def with_outliers(study, count):
+    """The study with its most isolated training rows added to the release.
+
+    Isolation is measured in a way of its own here, so that the check is not handed its answer.
+    """
+    training = study.training.select(study.compared)
+    binning = Binning.fit(training)
+    rows = points(binning.apply(training), binning)
+    apart = NearestNeighbors(n_neighbors=1).fit(rows).kneighbors()[0][:, 0]
+    outliers = training.take(np.argsort(-apart)[:count])
+    return replace(study, release=study.release.select(study.compared).stacked(outliers))
+
+
+def with_rare_numbers(study):
+    """The study with the release's numbers swapped for the training numbers of the same rank."""
+
+    def reused(column):
+        real = study.training[column.name].values
+        real, known = np.sort(real[~np.isnan(real)]), np.flatnonzero(~column.missing)
+        values = column.values.copy()
+        ranked = known[np.argsort(values[known])]
+        values[ranked] = real[np.linspace(0, len(real) - 1, len(known)).round().astype(int)]
+        return column.holding(values)
+
+    release, amounts = study.release.select(study.compared), _amounts(study)
+    columns = (reused(column) if column.name in amounts else column for column in release)
+    return replace(study, release=release.holding(columns))
+
+
 def _amounts(study):
     """The spread of each column of numbers that are not mere codes."""
     numbers = (c for c in study.training if c.ordered and len(np.unique(c.values)) > 12)
@@ -85,7 +124,9 @@ def rounding(leak, study, rng):
 
 
 def swap(leak, study, rng):
-    chosen, donors = (rng.integers(n, size=leak.rows) for n in (len(leak.names), study.release.rows))
+    chosen, donors = (
+        rng.integers(n, size=leak.rows) for n in (len(leak.names), study.release.rows)
+    )
     return leak.holding(
         c.holding(np.where(chosen == i, study.release[c.name].values[donors], c.values))
         for i, c in enumerate(leak)

@@ -35,28 +35,35 @@ def positive_control(scene: Scene, policy: Policy) -> Control:
     rng, rows = scene.study.rng("control"), scene.whole_rows
     turn = rng.permutation(scene.members)[scene.study.training_people]
     leaks = {share: np.flatnonzero(turn < ceil(share * scene.members)) for share in SHARES}
-    lone, seen = Lone(scene, rows), views(scene)
+    lone = Lone(scene, rows)
 
-    def caught(planted: Rows, swap: bool) -> bool:
-        released = np.concatenate([rows.release, rows.real[planted]])
-        if not swap and lone.tally(released).beyond_chance(scene):
-            return True
-        # Each planted row takes one column from a donor; column -1 is none.
-        column = rng.integers(len(scene.names), size=len(planted)) if swap else -1
-        donors = rng.integers(len(rows.real), size=len(planted))
-        return _fails(scene, policy, [_planted(scene, v, planted, donors, column) for v in seen])
+    def caught_exactly(planted: Rows) -> bool:
+        tally = lone.tally(np.concatenate([rows.release, rows.real[planted]]))
+        check = tally.report("exact_copies", policy.confidence)
+        return check.found or (check.raises_copied and (check.low or 0) > policy.copied_limit)
+
+    def caught_disguised(planted: Rows) -> bool:
+        swapped, donors = (
+            rng.integers(n, size=len(planted)) for n in (len(scene.names), len(turn))
+        )
+        seen = [_planted(scene, view, planted, donors, swapped) for view in views(scene)]
+        return _fails(scene, policy, seen)
 
     exact, disguised = (
-        next((share for share, planted in leaks.items() if caught(planted, swap)), 1.0)
-        for swap in (False, True)
+        next((share for share, planted in leaks.items() if caught(planted)), 1.0)
+        for caught in (caught_exactly, caught_disguised)
     )
+    exact = min(exact, disguised)
     blind = exact == 1 and len(lone.rows) < len(rows.real) / 2 and not _coarse(scene)
     return Control(value=exact, low=exact, high=exact, disguised=disguised, blind=blind)
 
 
-def _planted(scene: Scene, view: View, rows: Rows, donors: Rows, column: Rows | int) -> View:
+def _planted(scene: Scene, view: View, rows: Rows, donors: Rows, swapped: Rows) -> View:
+    """The view with these rows in the release, each with one column from its donor."""
     metric = view.search.metric
-    codes = np.where(metric.source[:, None] == column, metric.real[:, donors], metric.real[:, rows])
+    codes = np.where(
+        metric.source[:, None] == swapped, metric.real[:, donors], metric.real[:, rows]
+    )
     found = metric.index(codes).nearest(metric.real[:, scene.rows], metric.costs)
     return view._replace(to_release=np.minimum(view.to_release, found.distances[:, 0]))
 

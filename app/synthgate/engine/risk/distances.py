@@ -1,6 +1,9 @@
 """How far people are from the release, as a histogram that is fit to show."""
 
+from typing import Any
+
 import numpy as np
+from numpy.typing import NDArray
 
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.cells import SMALL_CELL
@@ -24,8 +27,12 @@ class Distances(Frozen):
 
 def distances(scene: Scene) -> Distances | None:
     to_release, to_real = scene.by_size.attacked.nearest
-    usual = max(float(np.median(to_real)), 1)
     members, holdout = (-side for side in scene.by_person(-to_release))
+    return histogram(members, holdout, max(float(np.median(to_real)), 1))
+
+
+def histogram(members: NDArray[Any], holdout: NDArray[Any], usual: float) -> Distances | None:
+    """From each person's distance, a whole number. None where there are too few people to show."""
     if len(members) < SMALL_CELL:
         return None
     sides = [members, holdout] if len(holdout) >= SMALL_CELL else [members]

@@ -1,6 +1,6 @@
 """Checks on the evidence itself: is the holdout fit to judge by, and can the release be read?"""
 
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from synthgate.engine.risk.attacks.classifier import some_columns
 from synthgate.engine.risk.classes import Classes, Cohort, varying
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
+from synthgate.engine.risk.metrics import Floats
 from synthgate.engine.risk.scene import Scene
 from synthgate.engine.tables.table import Column
 
@@ -69,7 +70,7 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     )
     if evidence.holdout != "usable" or study.own_split or not scene.names:
         return evidence
-    return evidence.model_copy(update=_shift(scene, confidence))
+    return evidence.model_copy(update=shift_of(*_shift_scores(scene), confidence))
 
 
 def _counts_rows(column: Column) -> bool:
@@ -119,14 +120,18 @@ def _shares_rows(scene: Scene) -> bool:
     return intervals.excess(holdout, members, 1 - SIGNIFICANCE).low > HIGHEST_OVERLAP
 
 
-def _shift(scene: Scene, confidence: float) -> dict[str, object]:
+def _shift_scores(scene: Scene) -> tuple[Floats, Floats]:
     rng, first = scene.study.rng("shift"), scene.first_rows
     rows = scene.targets.select(some_columns(scene, rng)).take(first)
     member = scene.rows[first] < scene.study.training.rows
-    training, holdout = map(np.sort, cross_scores(rows.take(member), rows.take(~member), rng))
+    return cross_scores(rows.take(member), rows.take(~member), rng)
+
+
+def shift_of(training: Floats, holdout: Floats, confidence: float) -> dict[str, Any]:
+    """`Evidence`'s fields on shift, from a classifier's score for each person being held out."""
     sizes = (auc(training, holdout), len(training), len(holdout))
     shift = intervals.area(*sizes, confidence)
-    below = [side.searchsorted(holdout) / len(side) for side in (training, holdout)]
+    below = [np.sort(side).searchsorted(holdout) / len(side) for side in (training, holdout)]
     certain = intervals.area(*sizes, 1 - SIGNIFICANCE).low > 0.5
     return {
         "shift": Estimate(**shift._asdict()),

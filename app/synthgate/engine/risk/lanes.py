@@ -27,7 +27,7 @@ def lanes_within(  # type: ignore[no-untyped-def]
 ):
     """Write the distances from `row` to 64 boxes; return a bit for each one under `limit`.
 
-    `low` and `high` are bytes of shape (columns, 64); for rows and not boxes, they are the same.
+    `low` and `high` are bytes of shape (columns, 64); for plain rows, `high` is None.
     A column adds the row's gap to the box, up to its cost. In the first `unordered` columns
     any gap adds the whole cost.
     """
@@ -36,11 +36,13 @@ def lanes_within(  # type: ignore[no-untyped-def]
 
 
 def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    low, high, row, costs, distances = (
-        context.make_array(signature.args[i])(context, builder, arguments[i])
-        for i in (0, 1, 2, 3, 6)
+    low, high, row, costs, unordered, limit, distances = (
+        context.make_array(kind)(context, builder, given)
+        if isinstance(kind, types.Array)
+        else given
+        for kind, given in zip(signature.args, arguments, strict=True)
     )
-    unordered, limit = arguments[4:6]
+    plain = signature.args[1] == types.none
     number = unordered.type
 
     def spread(value: Any, kind: Any) -> Any:
@@ -70,14 +72,14 @@ def _generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any
     for start, stop, ordered in ((number(0), unordered, False), (unordered, row.nitems, True)):
         with cgutils.for_range(builder, stop, start=start) as loop:
             value, cost = cell(row, loop.index), cell(costs, loop.index)
-            gap = builder.or_(
-                call("usub.sat", value, lanes(high, loop.index)),
-                call("usub.sat", lanes(low, loop.index), value),
-            )
+            least = lanes(low, loop.index)
+            most = least if plain else lanes(high, loop.index)
+            gap = builder.or_(call("usub.sat", value, most), call("usub.sat", least, value))
             if ordered:
                 added = call("umin", gap, cost)
             else:
-                same = builder.icmp_unsigned("==", gap, _BYTES(None))
+                pair = (value, least) if plain else (gap, _BYTES(None))
+                same = builder.icmp_unsigned("==", *pair)
                 added = builder.select(same, _BYTES(None), cost)
             builder.store(builder.add(builder.load(part), added), part)
             place = builder.urem(loop.index, number(GROUP))

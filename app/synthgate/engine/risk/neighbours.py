@@ -64,23 +64,24 @@ class Index:
         keys = self._keys(codes)
         order = np.argsort(keys, kind="stable")
         own = np.full(len(order), -1, np.int32) if owners is None else owners.astype(np.int32)
-        shape = (len(order), count)
-        found = Found(np.empty(shape, np.int32), np.empty(shape, np.int32))
+        queries = codes.take(order, axis=1)
+        weights = np.stack([cost.take(code) for cost, code in zip(costs, queries, strict=True)])
+        rows, found_owners, distances = (
+            np.full((len(order), count), empty, np.int32) for empty in (-1, -1, NOWHERE)
+        )
+        index = (self._tiles, self._low, self._high, self._rows, self._owners, self._unordered)
+        by_query = (queries.T.copy(), weights.T.copy(), own[order], rows, found_owners, distances)
 
         def search(start: int) -> None:
-            chunk = order[start : start + QUERIES_AT_ONCE]
-            queries = np.ascontiguousarray(codes[:, chunk].T)
-            home = np.searchsorted(self._block_keys, keys[chunk[len(chunk) // 2]], "right") - 1
+            chunk = slice(start, start + QUERIES_AT_ONCE)
+            # The blocks where these queries would sort come first, and set a tight limit.
+            home = self._block_keys.searchsorted(keys[order[start]], "right") - 1
             blocks = np.argsort(abs(np.arange(len(self._low)) - home), kind="stable")
-            index = (self._tiles, self._low, self._high, self._rows, self._owners, self._unordered)
-            weights = np.ascontiguousarray(costs[np.arange(len(costs)), queries])
-            rows = np.full((len(chunk), count), -1, np.int32)
-            distances = np.full_like(rows, NOWHERE)
-            _search(*index, blocks, queries, weights, own[chunk], rows, rows.copy(), distances)
-            found.rows[chunk], found.distances[chunk] = rows, distances
+            _search(*index, blocks, *(array[chunk] for array in by_query))
 
         in_threads(search, range(0, len(order), QUERIES_AT_ONCE))
-        return found
+        back = np.argsort(order)
+        return Found(rows[back], distances[back])
 
     def _keys(self, codes: Bytes) -> NDArray[np.int64]:
         keys = np.zeros(codes.shape[1], np.int64)
@@ -126,7 +127,7 @@ def _search(  # type: ignore[no-untyped-def]
                 tile = block * LANES + box
                 if tile >= len(tiles) or floors[box] >= limit:
                     continue
-                near = lanes_within(tiles[tile], tiles[tile], row, cost, unordered, limit, gaps)
+                near = lanes_within(tiles[tile], None, row, cost, unordered, limit, gaps)
                 while near:
                     lane = np.int64(trailing_zeros(near))
                     near &= near - one

@@ -16,12 +16,13 @@ from synthgate.engine.risk.copies.identifiers import identifiers
 from synthgate.engine.risk.copies.near import near_copies
 from synthgate.engine.risk.copies.outliers import outliers
 from synthgate.engine.risk.copies.rare_values import rare_values
-from synthgate.engine.risk.copies.tally import SIGNIFICANCE, CheckName, CopyCheck
+from synthgate.engine.risk.copies.tally import CheckName, CopyCheck
 from synthgate.engine.risk.data_copying import DataCopying, data_copying
 from synthgate.engine.risk.distances import distances
 from synthgate.engine.risk.evidence import Evidence, weigh_evidence
 from synthgate.engine.risk.exposure import exposure
 from synthgate.engine.risk.guard import guarded
+from synthgate.engine.risk.intervals import Bounds
 from synthgate.engine.risk.membership import Membership, Scores, assess_membership
 from synthgate.engine.risk.scene import Scene
 
@@ -63,10 +64,10 @@ def assess_presence(
     progress(0.5, "Attacking membership")
     scores: list[Scores] = []
     membership = guarded(partial(_membership, scene, policy, attacks, scores), Membership.failed)
-    copied = guarded(partial(_copied, scores, checks, evidence, policy), Copied.failed)
+    copied = guarded(partial(copied_with, scores, checks, evidence, policy), Copied.failed)
     fields: dict[str, Any] = {
         "evidence": evidence,
-        "membership": _allowing_for(membership, evidence),
+        "membership": allowing_for(membership, evidence),
         "copied": copied,
         "copy_checks": tuple(checks),
     }
@@ -109,7 +110,7 @@ def _membership(
     return assess_membership(scores, share, policy.confidence, study.rng("halves"), published)
 
 
-def _allowing_for(membership: Membership, evidence: Evidence) -> Membership:
+def allowing_for(membership: Membership, evidence: Evidence) -> Membership:
     """A shift inflates every attack, and a holdout that is not usable can hide any amount."""
 
     def allowing(figure: Any, **more: Any) -> Any:
@@ -123,24 +124,19 @@ def _allowing_for(membership: Membership, evidence: Evidence) -> Membership:
     return allowing(membership, published=allowing(membership.published))
 
 
-def _copied(
+def copied_with(
     scores: Sequence[Scores], checks: Sequence[CopyCheck], evidence: Evidence, policy: Policy
 ) -> Copied:
     """Only the attacks bound the figure from above; the checks of whole rows can raise it."""
     if not evidence.compared_columns:
         return Copied.not_applicable(NOTHING_SHARED)
-    usable = evidence.holdout == "usable"
     copied = Copied(value=0, low=0, high=1, note=NO_BOUND)
-    if usable:
+    if evidence.holdout == "usable":
         copied = assess_copied(scores, policy.confidence)
     for check in checks:
-        # In a coarse table exact matches are common, so a real leak may not multiply them.
-        sure = usable and check.check == "exact_copies" and check.p_value < SIGNIFICANCE
-        if check.check in ("exact_copies", "near_copies") and (check.found or sure):
-            figures = ("value", "low", "high")
-            raised = {f: max(getattr(copied, f), getattr(check, f)) for f in figures}
-            if raised["value"] > copied.value:
-                copied = copied.model_copy(update=raised | {"attack": check.check})
+        if check.raises_copied and (check.value or 0) > (copied.value or 0):
+            raised = {f: max(getattr(copied, f), getattr(check, f)) for f in Bounds._fields}
+            copied = copied.model_copy(update=raised | {"attack": check.check})
     return copied
 
 

@@ -24,7 +24,7 @@ from synthgate.engine.threads import in_threads
 
 Rows = NDArray[np.intp]
 
-TARGETS = 10_000
+TARGETS = 8_000
 """The most people attacked among members, and among the holdout. Everybody is searched."""
 # With more cells than this to search, fewer people are attacked, down to FEWEST_TARGETS.
 CELLS, FEWEST_TARGETS = 20_000_000, 5_000
@@ -110,7 +110,8 @@ class Scene:
     def columns(self) -> list[Values]:
         """The compared columns. The release's own rows come first, and then other readings."""
         release = self.study.release.select(self.names)
-        releases = [release, *unmasked(release, self.real)]
+        # Where Synthgate made the split it also made the release, and disguised nothing.
+        releases = [release] if self.study.own_split else [release, *unmasked(release, self.real)]
         return in_threads(
             lambda name: Values.of([t[name] for t in self.real], [t[name] for t in releases]),
             self.names,

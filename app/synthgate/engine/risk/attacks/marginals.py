@@ -15,7 +15,7 @@ COMMONEST = 8
 
 
 def attributes(column: Values) -> Floats:
-    """For each value: its rank if it is a number, or else a flag for each of the commonest levels."""
+    """For each value, its rank if it is a number, or else flags for the commonest levels."""
     values = np.arange(column.count)
     if column.numbers is not None:
         return np.where(values > 0, 2 * ranks(column) - 1, 0.0)[:, None]

@@ -10,9 +10,10 @@ from synthgate.engine.risk.scene import Scene
 
 def exact_copies(scene: Scene, policy: Policy) -> CopyCheck:
     rows, study = scene.whole_rows, scene.study
-    tally = Lone(scene, rows).tally(rows.release)
+    lone = Lone(scene, rows)
+    matched = lone.matched(rows.release)
     copied = np.zeros(rows.count, bool)
-    copied[rows.real[tally.rows[tally.rows < study.training.rows]]] = True
+    copied[rows.real[matched[matched < study.training.rows]]] = True
     share = min(copied[rows.release].sum() / study.release.rows, 1)
-    found = tally.beyond_chance(scene)
-    return tally.report(scene, "exact_copies", found, policy.confidence, share_of_release=share)
+    tally = lone.tally(rows.release)
+    return tally.report("exact_copies", policy.confidence, share_of_release=share)

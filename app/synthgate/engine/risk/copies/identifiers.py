@@ -44,12 +44,12 @@ def identifiers(scene: Scene, policy: Policy) -> CopyCheck:
         real = _real_texts(scene, name)
         for place in places:
             for tally in _tallies(scene, real, place):
-                if replace(tally, tests=len(declared) * len(places)).beyond_chance(scene):
+                if replace(tally, tests=len(declared) * len(places)).beyond_chance:
                     leaks.setdefault(place.name, tally)
     if not leaks:
         return CopyCheck(check="identifiers", value=0, low=0, high=0)
     worst = max(leaks.values(), key=lambda tally: tally.members.hits)
-    return worst.report(scene, "identifiers", True, policy.confidence, columns=tuple(leaks))
+    return worst.report("identifiers", policy.confidence, columns=tuple(leaks))
 
 
 def _texts(column: Column) -> pa.Array:
@@ -142,10 +142,12 @@ def _beside_owners(scene: Scene, owners: Rows, rows: Rows) -> Tally:
     metric = scene.by_value.metric
     released = metric.release[:, rows]
     weights = np.take_along_axis(metric.costs, released, axis=1)
+    # An identifier that is also compared would agree with its owner by construction.
+    weights[[scene.names[i] in scene.study.roles.minted for i in metric.source]] = 0
     agreement = [
         (weights * (metric.real[:, each] == released)).sum(axis=0) for each in (own, other)
     ]
-    lead = (agreement[0].astype(float) - agreement[1]) / weights.sum(axis=0)
+    lead = (agreement[0].astype(float) - agreement[1]) / np.maximum(weights.sum(axis=0), 1)
     people = sum(scene.counts(own))
     ahead, behind = (Count(sum(scene.counts(own[s * lead > MARGIN])), people) for s in (1, -1))
-    return Tally(ahead, NOBODY, behind, own[lead > MARGIN])
+    return Tally(ahead, NOBODY, behind, rows=scene.row_numbers(own[lead > MARGIN]))

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.risk.copies.tally import Tally, by_chance
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.scene import Rows, Scene
 from synthgate.engine.risk.values import Values
 
 
@@ -23,13 +23,16 @@ class Lone:
         )
         self._tested = scene.counts(self.rows)
 
-    def tally(self, released: NDArray[Any], tests: int = 1) -> Tally:
-        """Count the people who hold alone any of the values in `released`, a release's cells."""
-        scene, column = self._scene, self._column
-        present = np.zeros(column.count, bool)
+    def matched(self, released: NDArray[Any]) -> Rows:
+        """The real rows whose lone value is among `released`, a release's cells."""
+        present = np.zeros(self._column.count, bool)
         present[released] = True
-        matched = self.rows[present[column.real[self.rows]]]
+        return self.rows[present[self._column.real[self.rows]]]
+
+    def tally(self, released: NDArray[Any], tests: int = 1) -> Tally:
+        scene, matched = self._scene, self.matched(released)
         twinned = sum(scene.counts(self.twinned_rows))
-        chance = by_chance(twinned, sum(self._tested), len(released) / len(column.real))
+        chance = by_chance(twinned, sum(self._tested), len(released) / len(self._column.real))
         members, holdout = map(Count, scene.counts(matched), self._tested)
-        return Tally(members, holdout, chance, matched, tests)
+        rows = scene.row_numbers(matched)
+        return Tally(members, holdout, chance, scene.study.own_split, rows, tests)

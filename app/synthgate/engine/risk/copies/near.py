@@ -45,16 +45,12 @@ def views(scene: Scene) -> list[View]:
 
 def near_copies(scene: Scene, policy: Policy, seen: Sequence[View] = ()) -> CopyCheck:
     seen = seen or views(scene)
+    tallies = (_tally(scene, view, len(seen)) for view in seen)
+    worst = max(tallies, key=lambda tally: (tally.beyond_chance, tally.people_beyond_chance))
     # The limit on copies holds for the release's own rows too, where they are the fewer.
     fewer = min(scene.study.release.rows / scene.study.training.rows, 1)
-
-    def found(tally: Tally) -> bool:
-        allowed = policy.copied_limit * fewer * tally.members.total
-        return tally.beyond_chance(scene) and tally.people_beyond_chance(scene) > allowed
-
-    tallies = [_tally(scene, view, len(seen)) for view in seen]
-    worst = max(tallies, key=lambda tally: (found(tally), tally.people_beyond_chance(scene)))
-    return worst.report(scene, "near_copies", found(worst), policy.confidence)
+    allowed = policy.copied_limit * fewer * worst.members.total
+    return worst.report("near_copies", policy.confidence, worst.people_beyond_chance > allowed)
 
 
 def _tally(scene: Scene, view: View, tests: int) -> Tally:
@@ -66,4 +62,5 @@ def _tally(scene: Scene, view: View, tests: int) -> Tally:
     size = view.search.metric.release.shape[1] / view.search.metric.real.shape[1]
     chance = by_chance(int((natural > cutoff).sum()), len(natural), size)
     matched = np.flatnonzero(scores > cutoff)
-    return Tally(members, holdout, chance, scene.rows[matched[np.argsort(-scores[matched])]], tests)
+    rows = scene.row_numbers(scene.rows[matched[np.argsort(-scores[matched], kind="stable")]])
+    return Tally(members, holdout, chance, scene.study.own_split, rows, tests)

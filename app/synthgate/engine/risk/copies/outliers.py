@@ -30,12 +30,12 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
         copied, twinned = matched(release[:, 0], real[:, 0]), matched(real[:, 0], real[:, 1])
         members, holdout = map(Count, scene.counts(copied), everybody)
         chance = by_chance(sum(scene.counts(twinned)), scene.people.count, size)
-        return Tally(members, holdout, chance, copied)
+        return Tally(members, holdout, chance, scene.study.own_split, scene.row_numbers(copied))
 
     tiers = np.quantile(scene.by_size.attacked.nearest[1], [1 - share for share in MOST_ISOLATED])
     tallies = [tally(isolation) for isolation in tiers]
-    worst = max(tallies, key=lambda tally: tally.beyond_chance(scene))
-    return worst.report(scene, "outliers", worst.beyond_chance(scene), policy.confidence)
+    worst = max(tallies, key=lambda tally: tally.beyond_chance)
+    return worst.report("outliers", policy.confidence)
 
 
 def _suspects(scene: Scene) -> Rows:
@@ -46,7 +46,7 @@ def _suspects(scene: Scene) -> Rows:
         unusual += costs.take(codes)
     # A coarse table is full of ties, which must not go to the members for coming first.
     rank = unusual + scene.study.rng("outliers").random(len(unusual))
-    matched = np.concatenate([lone.tally(scene.whole_rows.release).rows, lone.twinned_rows])
+    matched = np.concatenate([lone.matched(scene.whole_rows.release), lone.twinned_rows])
     chosen = [
         some[np.argsort(-rank[some])[:most]]
         for some, most in ((np.arange(len(rank)), UNUSUAL_ROWS), (matched, MATCHED_ROWS))

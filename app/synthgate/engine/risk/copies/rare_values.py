@@ -18,13 +18,13 @@ SPARSE = 0.1
 
 def rare_values(scene: Scene, policy: Policy) -> CopyCheck:
     tallies = {column.name: _tally(scene, column) for column in scene.as_released}
-    reused = {name: tally for name, tally in tallies.items() if tally.beyond_chance(scene)}
+    reused = {name: tally for name, tally in tallies.items() if tally.beyond_chance}
     shown = reused or tallies
-    names = sorted(shown, key=lambda name: -shown[name].people_beyond_chance(scene))
-    people = sum(tally.people_beyond_chance(scene) for tally in reused.values())
-    found = people > policy.copied_limit * scene.members
+    names = sorted(shown, key=lambda name: -shown[name].people_beyond_chance)
+    people = sum(tally.people_beyond_chance for tally in reused.values())
+    matters = people > policy.copied_limit * scene.members
     columns = tuple(names) if reused else ()
-    return shown[names[0]].report(scene, "rare_values", found, policy.confidence, columns=columns)
+    return shown[names[0]].report("rare_values", policy.confidence, matters, columns=columns)
 
 
 def _tally(scene: Scene, column: Values) -> Tally:

@@ -5,14 +5,15 @@ The real rows show how often they match each other, which needs no holdout and s
 a holdout that was trained on.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import expm1
 from typing import Any, Literal
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Rows, Scene
 
 SIGNIFICANCE = 0.001
 TIMES = 3
@@ -40,6 +41,8 @@ class CopyCheck(Estimate):
     """The release's columns in which it was found, where it lies in single columns."""
     rows: tuple[int, ...] = ()
     """Some of the matched rows, by their number in the uploaded table."""
+    raises_copied: bool = False
+    """It counts whole rows, and finds surely more than chance, so `copied` is at least this."""
 
 
 def by_chance(twinned: int, tested: int, relative_size: float) -> Count:
@@ -67,48 +70,60 @@ def far_above(count: Count, control: Count, tests: int = 1) -> bool:
 
 @dataclass(frozen=True, eq=False)
 class Tally:
+    """The people matched among members, in the holdout, and by the real rows' own chance."""
+
     members: Count
     holdout: Count
     chance: Count
-    rows: Rows
-    """The real rows that were matched."""
+    own_split: bool = False
+    """The holdout cannot have been trained on."""
+    rows: Sequence[int] = ()
+    """Some matched training rows, as the user numbers them."""
     tests: int = 1
     """How many such tallies the check looks at."""
 
-    def holdout_copied(self, scene: Scene) -> bool:
-        return not scene.study.own_split and far_above(self.holdout, self.chance, self.tests)
+    @cached_property
+    def holdout_copied(self) -> bool:
+        return not self.own_split and far_above(self.holdout, self.chance, self.tests)
 
-    def control(self, scene: Scene) -> Count:
-        return (
-            self.holdout if self.holdout.total and not self.holdout_copied(scene) else self.chance
-        )
+    @property
+    def control(self) -> Count:
+        return self.holdout if self.holdout.total and not self.holdout_copied else self.chance
 
-    def beyond_chance(self, scene: Scene) -> bool:
-        control = self.control(scene)
+    @cached_property
+    def beyond_chance(self) -> bool:
+        if self.holdout_copied:
+            return True
         # A few copies are too few to show against the holdout alone, but may against both controls.
         both = Count(self.holdout.hits + self.chance.hits, self.holdout.total + self.chance.total)
-        return (
-            self.holdout_copied(scene)
-            or far_above(self.members, control, self.tests)
-            or (several_times(self.members, control) and far_above(self.members, both, self.tests))
+        return several_times(self.members, self.control) and any(
+            far_above(self.members, control, self.tests) for control in (self.control, both)
         )
 
-    def people_beyond_chance(self, scene: Scene) -> float:
-        sides = (self.members, self.holdout) if self.holdout_copied(scene) else (self.members,)
-        return sum(side.hits - side.total * self.control(scene).rate for side in sides)
+    @property
+    def people_beyond_chance(self) -> float:
+        sides = (self.members, self.holdout) if self.holdout_copied else (self.members,)
+        return sum(side.hits - side.total * self.control.rate for side in sides)
 
     def report(
-        self, scene: Scene, check: CheckName, found: bool, confidence: float, **more: Any
+        self, check: CheckName, confidence: float, matters: bool = True, **more: Any
     ) -> CopyCheck:
-        control = self.control(scene)
+        """`matters` is false where a check allows as many matches as these, chance or not."""
+        found, p_value = (
+            self.beyond_chance and matters,
+            intervals.fisher(self.members, self.control),
+        )
+        # In a coarse table exact matches are common, so even a large leak may not multiply them.
+        sure = check == "exact_copies" and self.control is self.holdout and p_value < SIGNIFICANCE
         return CopyCheck(
-            **intervals.excess(self.members, control, confidence)._asdict(),
+            **intervals.excess(self.members, self.control, confidence)._asdict(),
             **more,
             check=check,
             found=found,
             people=round(self.members.hits),
-            expected=round(self.members.total * control.rate, 1),
-            p_value=intervals.fisher(self.members, control),
-            holdout_copied=self.holdout_copied(scene),
-            rows=tuple(scene.row_numbers(self.rows)) if found else (),
+            expected=round(self.members.total * self.control.rate, 1),
+            p_value=p_value,
+            raises_copied=sure or (found and check in ("exact_copies", "near_copies")),
+            holdout_copied=self.holdout_copied,
+            rows=tuple(self.rows) if found else (),
         )
