@@ -13,6 +13,7 @@ Observe = Callable[[bool, np.random.Generator], NDArray[np.float64]]
 
 FOLDS = 4
 TREES = 50
+MOST_FEATURES = 60
 
 
 def play(observe: Observe, fits: int, rng: np.random.Generator, confidence: float) -> Bounds:
@@ -34,9 +35,16 @@ def play(observe: Observe, fits: int, rng: np.random.Generator, confidence: floa
 
     def attack(held_out: int) -> None:
         tested = fold == held_out
-        forest = RandomForestClassifier(TREES, max_features=0.3, random_state=seed)
-        forest.fit(features[~tested], labels[~tested])
-        right[tested] = forest.predict(features[tested]) == labels[tested]
+        kept = features[:, _telling(features[~tested], labels[~tested])]
+        forest = RandomForestClassifier(TREES, max_features=0.2, random_state=seed)
+        forest.fit(kept[~tested], labels[~tested])
+        right[tested] = forest.predict(kept[tested]) == labels[tested]
 
     in_threads(attack, range(FOLDS))
     return mean(np.bincount(fit, right) / np.bincount(fit), confidence)
+
+
+def _telling(features: NDArray[np.float64], labels: NDArray[np.bool_]) -> NDArray[np.intp]:
+    """The features whose means differ most. A forest would lose them among a thousand others."""
+    gap = np.abs(features[labels].mean(axis=0) - features[~labels].mean(axis=0))
+    return np.argsort(-gap / np.maximum(features.std(axis=0), 1e-12), kind="stable")[:MOST_FEATURES]

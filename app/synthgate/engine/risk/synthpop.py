@@ -1,4 +1,4 @@
-"""The disclosure measures of R's synthpop (Raab, Nowok and Dibben 2024), as shares of real rows."""
+"""The disclosure measures of R's synthpop package, as shares of the real rows."""
 
 import numpy as np
 from numpy.typing import NDArray
