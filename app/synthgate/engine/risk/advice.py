@@ -36,7 +36,7 @@ def advice(matcher: Matcher) -> Advice | None:
     def safe(finest: Node) -> bool:
         return within(finest) and within(matcher.worst(finest))
 
-    if within(matcher.worst()):
+    if matcher.strongest.bounds.high <= limit:
         return None
     if not within(lattice.dropped):
         message = "With so few people, no coarsening can show that attribution is within the limit."

@@ -47,19 +47,13 @@ def attribution(study: Study, policy: Policy, *, explain: bool = True) -> Attrib
         return Attribution.not_applicable(
             NO_KNOWLEDGE, baseline=absent, excess=absent, published=absent
         )
-    matcher = Matcher.of(study, policy)
-    node = matcher.worst()
-    exposure = matcher.exposure(node)
-    bounds = exposure.bounds(policy.confidence, matcher.tries)
-    baseline = _baseline(matcher, node)
-    published, excess = NOT_ASKED, _reported(baseline and subtract(bounds, baseline))
-    deciding, deciding_node = matcher, node
+    matcher = deciding = Matcher.of(study, policy)
+    node, exposure, bounds = matcher.strongest
+    baseline = chance = _baseline(matcher)
+    published = NOT_ASKED
     if policy.basis == "published":
         deciding = matcher.as_published()
-        deciding_node = deciding.worst()
-        figure = deciding.exposure(deciding_node).bounds(policy.confidence, deciding.tries)
-        chance = _baseline(deciding, deciding_node)
-        published, excess = _reported(figure), _reported(chance and subtract(figure, chance))
+        published, chance = _reported(deciding.strongest.bounds), _baseline(deciding)
     elif explain:
         published = _reported(_published(matcher.as_published(), node))
     return Attribution(
@@ -69,11 +63,11 @@ def attribution(study: Study, policy: Policy, *, explain: bool = True) -> Attrib
         sample_to_population=exposure.sample_to_population,
         maximum=exposure.rows.max(),
         baseline=_reported(baseline),
-        excess=excess,
+        excess=_reported(chance and subtract(deciding.strongest.bounds, chance)),
         published=published,
         known=matcher.lattice.described(node),
         population=matcher.real.basis,
-        causes=causes(study, deciding, deciding_node) if explain else None,
+        causes=causes(study, deciding) if explain else None,
     )
 
 
@@ -85,11 +79,11 @@ def advise(study: Study, policy: Policy) -> Advice | None:
     return advice(matcher.as_published() if policy.basis == "published" else matcher)
 
 
-def _baseline(matcher: Matcher, node: Node) -> Bounds | None:
+def _baseline(matcher: Matcher) -> Bounds | None:
     holdout = matcher.real.holdout
     if not holdout.count:
         return None
-    return matcher.exposure(node, holdout).bounds(matcher.policy.confidence)
+    return matcher.exposure(matcher.strongest.node, holdout).bounds(matcher.policy.confidence)
 
 
 def _published(matcher: Matcher, worst: Node) -> Bounds:

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.cells import Cells
 from synthgate.engine.risk.advice import Advice, advice
-from synthgate.engine.risk.lattice import Node, moved
+from synthgate.engine.risk.lattice import moved
 from synthgate.engine.risk.matching import Matcher
 from synthgate.engine.study import Study
 
@@ -57,8 +57,8 @@ class Causes(Frozen):
     """None where attribution is within the limit."""
 
 
-def causes(study: Study, matcher: Matcher, node: Node) -> Causes:
-    lattice, exposure = matcher.lattice, matcher.exposure(node)
+def causes(study: Study, matcher: Matcher) -> Causes:
+    lattice, (node, exposure, _) = matcher.lattice, matcher.strongest
     columns = (
         ColumnCause(
             column=lattice.ladders[column].name,

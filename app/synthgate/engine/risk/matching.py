@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -69,6 +69,14 @@ class Exposure:
         )
 
 
+class Finding(NamedTuple):
+    """The strongest attack on the training people."""
+
+    node: Node
+    exposure: Exposure
+    bounds: Bounds
+
+
 @dataclass(frozen=True, eq=False)
 class Matcher:
     """One way of learning from matches, at any node of the lattice."""
@@ -105,9 +113,15 @@ class Matcher:
         tables = self.real.tables[: 2 if self.real.holdout.count else 1]
         return Lessons(self.sensitive, [*tables, self.release], self.published)
 
+    @cached_property
+    def strongest(self) -> Finding:
+        node = self.worst()
+        exposure = self.exposure(node)
+        return Finding(node, exposure, exposure.bounds(self.policy.confidence, self.tries))
+
     @property
     def tries(self) -> int:
-        return max(len(self._risks), 1)
+        return len(self._risks)
 
     def as_published(self) -> Self:
         return replace(self, published=True)
