@@ -29,13 +29,13 @@ class Cells:
     def of(cls, column: Column, person: NDArray[np.intp]) -> Self:
         bins, labels = _ranges(column) if column.ordered else _levels(column)
         codes = bins.apply(column)
-        people = np.bincount(np.unique(person * 256 + codes) % 256, minlength=bins.count)
+        people = np.array([_count(person[codes == b]) for b in range(bins.count)])
         # The missing bin is shown last.
         shown = [b for b in [*range(1, bins.count), 0] if people[b] >= SMALL_CELL and labels[b]]
         cell_of_bin = np.full(bins.count, -1)
         cell_of_bin[shown] = range(len(shown))
         labels, sizes = [labels[b] for b in shown], people[shown].tolist()
-        if (others := len(np.unique(person[cell_of_bin[codes] < 0]))) >= SMALL_CELL:
+        if (others := _count(person[cell_of_bin[codes] < 0])) >= SMALL_CELL:
             cell_of_bin[cell_of_bin < 0] = len(labels)
             labels.append("(other)")
             sizes.append(others)
@@ -48,6 +48,12 @@ class Cells:
         """Shares of the rows that are shown, so that subtraction does not give the hidden ones."""
         counts = np.bincount(self.apply(column) + 1, minlength=len(self.labels) + 1)[1:]
         return [round(float(share), 4) for share in counts / max(counts.sum(), 1)]
+
+
+def _count(person: NDArray[np.intp]) -> int:
+    seen = np.zeros(person.max(initial=0) + 1, np.bool_)
+    seen[person] = True
+    return int(np.count_nonzero(seen))
 
 
 def _levels(column: Column) -> tuple[Bins, list[str]]:
