@@ -1,13 +1,35 @@
-"""`auto`: the most faithful `trees` that meets the policy with room to spare."""
+"""`auto`: the most faithful `trees` that meets the policy with room to spare.
 
-from dataclasses import dataclass
+Candidates are fitted on some of the training people and attacked with the rest, so the holdout of
+the final verdict plays no part in the choice.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress
+from synthgate.engine.risk.attribution import advise
+from synthgate.engine.risk.measures import screen
 from synthgate.engine.study import Study
+from synthgate.engine.synthesis.fitting import fit_model
 from synthgate.engine.synthesis.record import Candidate
+from synthgate.engine.synthesis.registry import TREES
 from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.tables.people import held_out
+from synthgate.engine.threads import in_threads
+from synthgate.engine.utility.measures import quick_score
+
+SMOOTHINGS = (1.0, 1.5, 2.5, 5.0, 16.0, 256.0)
+# Membership falls as people are added, so what is safe for part of a long table is safe for all.
+MOST_ROWS, MOST_RELEASED = 50_000, 250_000
+MOST_COLUMNS = 300
+# Checks that `_leaks` reads as figures, and those of the evidence, which no setting changes.
+NOT_FINDINGS = {"attribution", "membership", "copied", "holdout", "comparable", "control"}
 
 
 @dataclass(frozen=True)
@@ -17,5 +39,121 @@ class Tuning:
     advice: tuple[str, ...] = ()
 
 
+@dataclass(frozen=True)
+class Trial:
+    candidate: Candidate
+    leaks: bool
+    """It gives its members away, or comes too near to that."""
+    attributes: bool
+    """Attribution may be over the limit, for a population whose size is known."""
+
+
 def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Progress) -> Tuning:
-    return Tuning({})
+    """Choose the options of `trees` for the study's training rows, roles and population."""
+    split = _split(study, settings)
+    # More rows give an attacker more to go on, so candidates are as large in proportion.
+    ratio = (settings.rows or study.training.rows) / study.training.rows
+    rows = min(max(round(split.training.rows * ratio), 1), MOST_RELEASED)
+    studies: dict[float, Study] = {}
+
+    def attempt(smoothing: float) -> Trial:
+        progress(len(studies) / len(SMOOTHINGS), "Trying settings")
+        options = {"smoothing": smoothing}
+        tried = settings.model_copy(update={"method": TREES.name, "options": options})
+        model = fit_model(split.training, tried, split.roles, split.rng("auto fit"))
+        studies[smoothing] = replace(split, release=model.sample(rows, split.rng("auto sample")))
+        return _judged(studies[smoothing], options, policy)
+
+    smoothing, trials = climb(attempt)
+    candidates = (
+        trial.candidate.model_copy(update={"chosen": tried == smoothing})
+        for tried, trial in sorted(trials.items())
+    )
+    advice = _advice(trials[smoothing], studies[smoothing], policy)
+    return Tuning(trials[smoothing].candidate.options, tuple(candidates), advice)
+
+
+def climb(attempt: Callable[[float], Trial]) -> tuple[float, dict[float, Trial]]:
+    """The least smoothing that is safe, and every trial made on the way."""
+    trials: dict[float, Trial] = {}
+
+    def trial(smoothing: float) -> Trial:
+        if smoothing not in trials:
+            trials[smoothing] = attempt(smoothing)
+        return trials[smoothing]
+
+    for smoothing in SMOOTHINGS:
+        if trial(smoothing).leaks:
+            continue
+        # Attribution comes mostly from who is in the data: blur for it only if that can be enough.
+        if not trial(smoothing).attributes or trial(SMOOTHINGS[-1]).attributes:
+            return smoothing, trials
+    # Nothing is safe, so give up no more utility than lowers the risk beyond doubt.
+    risks = {smoothing: each.candidate.membership for smoothing, each in sorted(trials.items())}
+    least = min(1 if risk.high is None else risk.high for risk in risks.values())
+    return next(s for s, risk in risks.items() if (risk.value or 0) <= least), trials
+
+
+def _split(study: Study, settings: SynthesisSettings) -> Study:
+    """Some of the training people to fit on, and others to stand for non-members."""
+    table, person, rng = study.training, study.training_people, study.rng("auto")
+    roles = study.roles
+    named = {*roles.quasi_identifiers, *roles.sensitive, *roles.minted, roles.target}
+    named |= {name for rule in settings.rules for name in rule.names}
+    table = table.select(n for at, n in enumerate(table.names) if at < MOST_COLUMNS or n in named)
+    place = rng.permutation(person.max() + 1)[person]
+    taken = place <= max(person.max() * MOST_ROWS / table.rows, 2000)
+    held = np.zeros(table.rows, np.bool_)
+    held[taken] = held_out(place[taken], rng)
+    fitted = table.take(taken & ~held)
+    return replace(study, training=fitted, release=fitted, holdout=table.take(held), own_split=True)
+
+
+def _judged(study: Study, options: dict[str, Any], policy: Policy) -> Trial:
+    jobs: list[Callable[[], Any]] = [lambda: screen(study, policy), lambda: quick_score(study)]
+    screening, utility = in_threads(lambda job: job(), jobs)
+    checks = dict.fromkeys(reason.check for reason in screening.reasons)
+    limits = {"membership": policy.membership_limit, "copied": policy.copied_limit}
+    near = [name for name, limit in limits.items() if _too_near(getattr(screening, name), limit)]
+    candidate = Candidate(
+        method=TREES.name,
+        options=options,
+        risk=screening.unified.value,
+        attribution=_bare(screening.attribution),
+        membership=_bare(screening.membership),
+        copied=screening.copied.value,
+        utility=utility,
+        passed=not checks and not near,
+        failed_checks=tuple(checks | dict.fromkeys(near)),
+    )
+    leaks = bool(near or checks.keys() - NOT_FINDINGS)
+    return Trial(candidate, leaks, "attribution" in checks and not study.population_assumed)
+
+
+def _too_near(figure: Estimate, limit: float) -> bool:
+    """Surely above 0, and without room for the final verdict's bound and for its own noise."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        return figure.status == "failed"
+    room = np.clip(limit - 2 * (figure.high - figure.value), limit / 3, limit * 2 / 3)
+    return bool(figure.low > 0 and figure.value > room)
+
+
+def _bare(figure: Estimate) -> Estimate:
+    return Estimate(**figure.model_dump(include=set(Estimate.model_fields)))
+
+
+def _advice(trial: Trial, study: Study, policy: Policy) -> tuple[str, ...]:
+    checks, advice = trial.candidate.failed_checks, []
+    if "attribution" in checks and (found := advise(study, policy)):
+        advice.append(found.message)
+    if trial.leaks:
+        advice.append(
+            "Even the strongest smoothing shows who was in the data. Drop columns, starting with "
+            "those that have the most distinct values, or add people."
+        )
+    elif {"membership", "copied"} & {*checks}:
+        advice.append(
+            "The trials had too few people to show that membership and copies are within their "
+            "limits. Add people, or supply a holdout."
+        )
+    return tuple(advice)

@@ -34,6 +34,8 @@ def check_settings(
     method = METHODS[settings.method]
     if method is AUTO and settings.epsilon is not None:
         method = private.choose(len(columns))
+    if method.kind == "genomic":
+        raise InputError("bad_method", f"The method {method.name} is for genomes, not tables.")
     if not method.available:
         raise InputError(
             "extra_missing",

@@ -1,4 +1,4 @@
-"""Finds the relations that hold in every real row: lookups, orders and sums.
+"""Finds the relations that hold in every real row: orders, sums, lookups and bands.
 
 Each is guessed from a few hundred rows, for all columns at once, and then checked on every row.
 """
@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.formulas import regression
 from synthgate.engine.synthesis.rarity import FEW, holders
-from synthgate.engine.synthesis.relations import Before, Lookup, Relation, Total, comparable
-from synthgate.engine.tables.table import DATE_TYPES, Table
+from synthgate.engine.synthesis.relations import Bands, Before, Lookup, Relation, Total, comparable
+from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 
 MOST_COLUMNS = 1000
 SAMPLE_ROWS = 2000
@@ -19,6 +19,7 @@ PAIRS = 300
 # A relation counts if unrelated columns would have broken it this many times.
 SURPRISES = 8
 MOST_PARTS = 40
+MOST_BANDS = 30
 
 
 def discover(real: Table, people: NDArray[np.intp], rng: np.random.Generator) -> list[Relation]:
@@ -34,7 +35,7 @@ def discover(real: Table, people: NDArray[np.intp], rng: np.random.Generator) ->
             found += _orders(real, sample, upper, lowers)
             if len(lowers) > 1 and not types & DATE_TYPES:
                 totals += _totals(real, sample, upper, lowers)
-    return [*found, *totals, *_lookups(real, sample, people)]
+    return [*found, *totals, *_decisions(real, sample, people)]
 
 
 def _never_above(sample: Table) -> Iterator[tuple[str, list[str]]]:
@@ -63,32 +64,63 @@ def _orders(real: Table, sample: Table, upper: str, lowers: list[str]) -> Iterat
 def _totals(real: Table, sample: Table, total: str, lowers: list[str]) -> Iterator[Relation]:
     place = {name: index for index, name in enumerate(real.names)}
     nearest = sorted(lowers, key=lambda name: abs(place[name] - place[total]))[:MOST_PARTS]
-    formula = regression(sample[total], sample.select(nearest))
+    formula = regression(sample[total].values, {name: sample[name].values for name in nearest})
     if formula and len(formula.weights) > 1 and set(formula.weights.values()) == {1}:
         relation = Total(tuple(sorted(formula.weights, key=place.__getitem__)), total)
         if not relation.broken({column.name: column for column in real}).any():
             yield relation
 
 
-def _lookups(real: Table, sample: Table, people: NDArray[np.intp]) -> list[Relation]:
+def _decisions(real: Table, sample: Table, people: NDArray[np.intp]) -> list[Relation]:
+    """The columns that another decides, value by value or band by band."""
     values = np.array([comparable(column) for column in sample], np.float64)
-    differing = (values[:, 1:] != values[:, :-1]).mean(axis=1)
-    found = []
+    present = np.array([~column.missing for column in sample])
+    differing = (values[:, 1:] != values[:, :-1]).mean(axis=1) if sample.rows > 1 else 0
+    lookups: list[Lookup] = []
+    bands: list[Bands] = []
     for index, key in enumerate(real):
         order = values[index].argsort(kind="stable")
         twins = np.flatnonzero(values[index, order[1:]] == values[index, order[:-1]])
         twins = twins[:: len(twins) // PAIRS + 1]
         agree = (values[:, order[twins]] == values[:, order[twins + 1]]).all(axis=1)
+        agree &= differing * len(twins) >= SURPRISES
         agree[index] = False
-        dependents = np.flatnonzero(agree & (differing * len(twins) >= SURPRISES))
-        if not len(dependents):
-            continue
-        keys, first, cells = np.unique(comparable(key), return_index=True, return_inverse=True)
-        # A rare key's entry would be one person's own values.
-        common = holders(cells, people) >= FEW
-        for dependent in (real.columns[place] for place in dependents):
-            own = comparable(dependent)
-            if common[cells].mean() > 0.5 and (own[first][cells] == own).all():
-                entries = dependent.values[first[common]]
-                found.append(Lookup(key.name, dependent.name, keys[common], entries))
-    return list(sorted(found, key=lambda lookup: -len(lookup.keys)))
+        found = _lookups(key, [real.columns[place] for place in np.flatnonzero(agree)], people)
+        lookups += found
+        if key.ordered:
+            order = order[present[index, order]]
+            order = order[:: len(order) // PAIRS + 1]
+            both = present[:, order[1:]] & present[:, order[:-1]]
+            changes = (both & (values[:, order[1:]] != values[:, order[:-1]])).sum(axis=1)
+            banded = (changes > 0) & (changes < np.minimum(MOST_BANDS, differing * both.sum(1) / 8))
+            decided = {key.name, *(lookup.dependent for lookup in found)}
+            others = (real.columns[place] for place in np.flatnonzero(banded))
+            bands += filter(None, (_bands(key, c, people) for c in others if c.name not in decided))
+    return [*bands, *sorted(lookups, key=lambda lookup: -len(lookup.keys))]
+
+
+def _lookups(key: Column, dependents: list[Column], people: NDArray[np.intp]) -> list[Lookup]:
+    if not dependents:
+        return []
+    keys, first, cells = np.unique(comparable(key), return_index=True, return_inverse=True)
+    # A rare key's entry would be one person's own values.
+    common = holders(cells, people) >= FEW
+    return [
+        Lookup(key.name, dependent.name, keys[common], dependent.values[first[common]])
+        for dependent in dependents
+        if common[cells].mean() > 0.5
+        and ((own := comparable(dependent))[first][cells] == own).all()
+    ]
+
+
+def _bands(key: Column, dependent: Column, people: NDArray[np.intp]) -> Bands | None:
+    both = ~(key.missing | dependent.missing)
+    labels, band = np.unique(dependent.values[both], return_inverse=True)
+    lowest, highest = np.full(len(labels), np.inf), np.full(len(labels), -np.inf)
+    np.minimum.at(lowest, band, key.values[both])
+    np.maximum.at(highest, band, key.values[both])
+    order = lowest.argsort()
+    below, above = highest[order[:-1]], lowest[order[1:]]
+    if (below >= above).any() or holders(band, people[both]).min() < FEW:
+        return None
+    return Bands(key.name, dependent.name, below / 2 + above / 2, labels[order])

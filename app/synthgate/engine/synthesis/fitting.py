@@ -20,6 +20,7 @@ from synthgate.errors import InputError
 
 MENDING_PASSES = 4
 REDRAWS = 6
+MOST_REPLACED = 0.1
 MOST_NOTED = 12
 
 
@@ -35,34 +36,29 @@ class Guarded:
     notes: tuple[str, ...]
 
     def sample(self, rows: int | None, rng: np.random.Generator) -> Table:
-        drawn, astray, barred = self._draw(rows, rng)
-        wanted = drawn.rows
-        if astray.mean() <= 0.1:
-            barred |= astray
-        if not barred.any():
+        """Rows that cannot be mended are replaced by fresh ones."""
+        drawn, faulty = self._draw(rows, rng)
+        if not faulty.any():
             return drawn
-        table, tried = drawn.take(~barred), wanted
+        table, wanted, tried = drawn.take(~faulty), drawn.rows, drawn.rows
         for _ in range(self.redraws):
+            more = 1.5 * (wanted - table.rows) * tried / (table.rows + 1)
+            drawn, faulty = self._draw(int(min(more, 4 * wanted)) + 1000, rng)
+            table, tried = table.stacked(drawn.take(~faulty)), tried + drawn.rows
             if table.rows >= wanted:
                 break
-            more = 1.5 * (wanted - table.rows) * tried / (table.rows + 1)
-            drawn, astray, barred = self._draw(int(min(more, 4 * wanted)) + 1000, rng)
-            barred |= astray & (astray.mean() <= 0.2)
-            table, tried = table.stacked(drawn.take(~barred)), tried + drawn.rows
         if table.rows < (wanted if self.redraws else 1):
             raise self._unmet(drawn)
         return table.take(slice(wanted))
 
-    def _draw(
-        self, rows: int | None, rng: np.random.Generator
-    ) -> tuple[Table, NDArray[np.bool_], NDArray[np.bool_]]:
-        """Mended rows, which of them still break a found relation, and which a rule."""
+    def _draw(self, rows: int | None, rng: np.random.Generator) -> tuple[Table, NDArray[np.bool_]]:
+        """Mended rows, and which of them are still faulty."""
         table = self.model.sample(rows, rng)
         columns = {column.name: column for column in table}
         for name, bounds in self.bounds.items():
             column = columns[name]
             columns[name] = column.holding(column.rounded(column.values.clip(*bounds)))
-        astray, barred = np.zeros((2, table.rows), np.bool_)
+        faulty = np.zeros(table.rows, np.bool_)
         for _ in range(MENDING_PASSES):
             before = dict(columns)
             for relation in (*self.found, *self.rules):
@@ -72,10 +68,12 @@ class Guarded:
                 break
         else:
             for relation in self.found:
-                astray |= relation.broken(columns)
+                faulty |= relation.broken(columns)
+            # Replacing many rows would bend the rest, and such a relation clashes with a rule.
+            faulty &= faulty.mean() <= MOST_REPLACED
         for relation in self.rules:
-            barred |= relation.broken(columns)
-        return table.holding(columns.values()), astray, barred
+            faulty |= relation.broken(columns)
+        return table.holding(columns.values()), faulty
 
     def _unmet(self, drawn: Table) -> InputError:
         columns = {column.name: column for column in drawn}
@@ -104,6 +102,7 @@ def fit_model(
     # A step that reads the data would void differential privacy, and the other kinds of method
     # keep real rows or have no such columns.
     if method.kind in ("statistical", "neural") and not method.private:
+        real = real.holding(map(_finite, real))
         found = discover(real, person, rng)
         safe = [column if column.ordered else pooled(column, person, rng) for column in real]
         notes = _notes(real, safe, found)
@@ -116,6 +115,13 @@ def fit_model(
     # A partial method's rows are real people's, so a second draw would repeat them.
     redraws = 0 if method.kind == "partial" else REDRAWS
     return Guarded(model, found, rules, bounds, redraws, (*notes, *getattr(model, "notes", ())))
+
+
+def _finite(column: Column) -> Column:
+    """An infinite value counts as missing."""
+    if column.ordered and (infinite := np.isinf(column.values)).any():
+        return column.holding(np.where(infinite, np.nan, column.values))
+    return column
 
 
 def _span(column: Column) -> tuple[float, float]:

@@ -1,25 +1,27 @@
 """The values of a number or date column that are safe to release, and new ones for the rest."""
 
 from dataclasses import dataclass
-from typing import Self
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.synthesis.rarity import FEW, holders
-from synthgate.engine.tables.table import DAY, Column
+from synthgate.engine.synthesis.rarity import FEW, holders, reached
+from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
 Floats = NDArray[np.float64]
 MOST_ROWS = 65_536
-# A value that this many people hold is kept, and a new value is drawn from among this many
-# neighbours on each side.
+# A value that this many people hold is kept, and a new one lies within this many of the real one.
 MANY = 30
 # So few values can all be kept, as their counts say next to nothing about who was counted.
 COMMONEST = 100
 # How many times as common as its neighbours a value must be to count as a point mass.
 SPIKE = 4
-ROUND_NUMBERS = np.array([1, 2, 2.5, 5])[:, None] * 10.0 ** np.arange(-6, 10)
-ROUND_TIMES = np.array([60, 300, 900, 1800, 3600, DAY])
+ROUND_NUMBERS = np.sort(np.outer([1, 2, 2.5, 5], 10.0 ** np.arange(-6, 10)).ravel())
+ROUND_TIMES = np.array([60.0, 300, 900, 1800, 3600, DAY])
+HOUR, WEEK = 3600, 7 * 24
+REDRAWS = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,51 +34,90 @@ class Margin:
     high: Floats
     step: Floats
     """The stand-ins are multiples of this, so that round numbers stay round."""
+    hours: float = 0
+    """The hours in one unit of a date or datetime."""
 
     @classmethod
     def fit(cls, column: Column, people: NDArray[np.intp], rng: np.random.Generator) -> Self:
-        rows = np.flatnonzero(np.isfinite(column.values))
-        if len(rows) > MOST_ROWS:
-            rows = rng.choice(rows, MOST_ROWS, replace=False)
-        values, which, counts = np.unique(column.values[rows], return_inverse=True, return_counts=True)
-        person = np.unique(people[rows], return_inverse=True)[1]
-        if person.max(initial=-1) + 1 < FEW:
+        """Empty if fewer than `FEW` people have a value."""
+        rows = np.flatnonzero(~column.missing)
+        rows = rows if len(rows) <= MOST_ROWS else rng.choice(rows, MOST_ROWS, replace=False)
+        real, alone = column.values[rows], people.max() + 1 == len(people)
+        person = np.arange(len(rows)) if alone else np.unique(people[rows], return_inverse=True)[1]
+        values, which, counts = np.unique(real, return_inverse=True, return_counts=True)
+        if person.max(initial=0) + 1 < FEW:
             return cls(values[:0], counts[:0], values[:0], values[:0], values[:0])
-        held = holders(which, person)
-        steps = _round_steps(column, values)
-        step = steps[_roundness(values, steps)]
-        reach = int(np.clip(len(rows) // 100, FEW, MANY))
-
+        held, steps = holders(which, person), _round_steps(column, values)
+        step = steps[_divides(steps[1:], values).sum(axis=0)]
+        reach = min(max(len(rows) // 100, FEW), MANY)
         low, high = _neighbours(values, held, reach)
-        expected = (held + 2 * reach) / ((high - low) / step + 1)
-        commonest = held > np.sort(held)[-COMMONEST - 1] if len(held) > COMMONEST else True
-        kept = (held >= MANY) | ((held >= FEW) & (commonest | (held >= SPIKE * expected)))
-        if not kept.all():
+        spike = held * ((high - low) / step + 1) >= SPIKE * (held + 2 * reach)
+        commonest = held > (np.sort(held)[-COMMONEST - 1] if len(held) > COMMONEST else 0)
+        kept = (held >= MANY) | ((held >= FEW) & (commonest | spike))
+        if (rare := ~kept).any():
             # Stand-ins stay within the rare values' own span, away from any sentinel such as 999.
-            rare = ~kept
-            among_rare = _neighbours(values[rare], held[rare], reach)
-            least, most = reached(values[which[rare[which]]], person[rare[which]])
-            low[rare] = np.maximum(low[rare], among_rare[0]).clip(least, most)
-            high[rare] = np.minimum(high[rare], among_rare[1]).clip(least, most)
+            span = reached(real[rare[which]], person[rare[which]])
+            lower, upper = _neighbours(values[rare], held[rare], reach)
+            low[rare] = np.maximum(low[rare], lower).clip(*span)
+            high[rare] = np.minimum(high[rare], upper).clip(*span)
+            cramped = rare & (low >= high)
             if kept.any():
-                cramped = rare & ((low >= high) | (least >= most))
-                low[cramped] = high[cramped] = _nearest(values[kept], values[cramped])
+                low[cramped] = high[cramped] = values[kept][_nearest(values[kept], values[cramped])]
+            elif span[0] < span[1]:
+                low[cramped], high[cramped] = span
             else:
-                low[low >= high], high[low >= high] = least, most
+                return cls(values[:0], counts[:0], values[:0], values[:0], values[:0])
         low[kept] = high[kept] = values[kept]
-        fitting = np.searchsorted(steps, (high - low) / 3, "right") - 1
-        return cls(values, counts, low, high, np.minimum(step, steps[fitting.clip(0)]))
+        step = np.minimum(step, steps[(steps.searchsorted((high - low) / 3, "right") - 1).clip(0)])
+        hours = {"date": 24, "datetime": 1 / HOUR}.get(column.type, 0) * (not column.style.months)
+        return cls(values, counts, low, high, step, hours)
 
-    @property
+    @cached_property
     def kept(self) -> NDArray[np.bool_]:
         return (self.low == self.values) & (self.high == self.values)
 
-    def stand_ins(self, which: NDArray[np.integer], rng: np.random.Generator) -> Floats:
+    @cached_property
+    def discrete(self) -> bool:
+        """Most rows hold a value that is released as it is."""
+        return bool(self.counts[self.kept].sum() > 0.7 * self.counts.sum())
+
+    def stand_ins(self, which: NDArray[Any], rng: np.random.Generator) -> Floats:
         """A value to release for each of these real values. Round it to the column's precision."""
-        low, high, step = self.low[which], self.high[which], self.step[which]
-        first, last = np.ceil(low / step - 1e-6), np.floor(high / step + 1e-6)
-        drawn = (first + np.floor(rng.random(len(which)) * (last - first + 1))) * step
-        return np.where(low < high, drawn, low)
+        values = self.low[which]
+        waiting = np.flatnonzero(values < self.high[which])
+        for _ in range(REDRAWS):
+            low, high, step = (part[which[waiting]] for part in (self.low, self.high, self.step))
+            first, last = np.ceil(low / step - 1e-6), np.floor(high / step + 1e-6)
+            values[waiting] = (first + np.floor(rng.random(len(low)) * (last - first + 1))) * step
+            if not self.hours or not len(waiting):
+                break
+            waiting = waiting[rng.random(len(low)) > self._habits[self._hour(values[waiting])]]
+        return values
+
+    def plausible(self, values: Floats, rng: np.random.Generator) -> Floats:
+        """Computed values, with a stand-in for each that the column could not safely hold."""
+        nearest = _nearest(self.values, values + rng.normal(0, self.step.min() / 100, len(values)))
+        unknown = np.isnan(values)
+        nearest[unknown] = rng.choice(len(self.counts), unknown.sum(), p=self._shares)
+        outside = (values < self.low.min()) | (values > self.high.max())
+        moved = unknown | outside | (self.discrete & self.kept[nearest])
+        values = values.copy()
+        values[moved] = self.stand_ins(nearest[moved], rng)
+        return values
+
+    @property
+    def _shares(self) -> Floats:
+        return self.counts / self.counts.sum()
+
+    def _hour(self, values: Floats) -> NDArray[np.intp]:
+        return (values * self.hours % WEEK).astype(np.intp) % WEEK
+
+    @cached_property
+    def _habits(self) -> Floats:
+        """How busy each hour of the week is, so that a clinic gets no new visits on Sundays."""
+        busy = np.bincount(self._hour(self.values), self.counts, WEEK).reshape(7, 24)
+        habits = np.outer(busy.sum(axis=1), busy.sum(axis=0)).ravel()
+        return habits / habits.max()
 
 
 def blurred(column: Column, people: NDArray[np.intp], rng: np.random.Generator) -> Column:
@@ -84,57 +125,39 @@ def blurred(column: Column, people: NDArray[np.intp], rng: np.random.Generator) 
     margin, values = Margin.fit(column, people, rng), np.full(len(people), np.nan)
     if len(margin.values):
         present = ~column.missing
-        which = margin.values.searchsorted(column.values[present]).clip(max=len(margin.values) - 1)
-        values[present] = column.rounded(margin.stand_ins(which, rng))
-    return column.holding(values)
-
-
-def reached(values: Floats, people: NDArray[np.intp]) -> tuple[float, float]:
-    """The lowest and the highest value that `FEW` people reach, or as near as there are people."""
-    lowest, highest = np.full((2, people.max() + 1), np.inf)
-    np.minimum.at(lowest, people, values)
-    np.minimum.at(highest, people, -values)
-    rank = min(FEW, (np.isfinite(lowest).sum() + 1) // 2) - 1
-    least, most = np.partition(lowest, rank)[rank], -np.partition(highest, rank)[rank]
-    return min(least, most), max(least, most)
+        values[present] = margin.stand_ins(_nearest(margin.values, column.values[present]), rng)
+    return column.holding(column.rounded(values))
 
 
 def _neighbours(values: Floats, held: NDArray[np.intp], reach: int) -> tuple[Floats, Floats]:
-    """The values `reach` people below and above each one, narrowing towards the extremes."""
+    """The values `reach` people below and above each one, or fewer towards the extremes."""
     after = np.cumsum(held)
-    before, last = after - held, after[-1] - 1
-    width = np.minimum(before, last + 1 - after).__floordiv__(3).clip(FEW, reach)
-    below = np.minimum(before - width, last - 2 * FEW).clip(0)
-    above = np.maximum(after - 1 + width, 2 * FEW).clip(None, last)
+    before, total = after - held, after[-1]
+    width = (np.minimum(before, total - after) // 3).clip(FEW, reach)
+    below = np.minimum(before - width, total - 1 - 2 * FEW).clip(0)
+    above = np.maximum(after - 1 + width, 2 * FEW).clip(max=total - 1)
     return values[after.searchsorted(below, "right")], values[after.searchsorted(above, "right")]
 
 
-def _nearest(among: Floats, values: Floats) -> Floats:
-    return among[np.searchsorted(among[1:] / 2 + among[:-1] / 2, values)]
+def _nearest(among: Floats, values: Floats) -> NDArray[np.intp]:
+    return (among[1:] / 2 + among[:-1] / 2).searchsorted(values)
 
 
 def _round_steps(column: Column, values: Floats) -> Floats:
     """The column's grain, then each coarser one that its values favour."""
-    grain = column.style.step or 10.0**-column.style.decimals
-    if column.type == "date":
-        return np.array([grain])
-    candidates = ROUND_TIMES if column.type == "datetime" else np.sort(ROUND_NUMBERS.ravel())
+    steps = [column.style.step or 10.0**-column.style.decimals]
     sample = values[:: len(values) // 2000 + 1]
-    candidates = candidates[(candidates > grain) & (candidates <= np.abs(sample).max())]
-    shares = _divides(candidates[:, None], sample).sum(axis=1)
-    steps, count = [grain], len(sample)
-    for step, multiples in zip(candidates.tolist(), shares.tolist(), strict=True):
+    rounder = ROUND_TIMES if column.type in DATE_TYPES else ROUND_NUMBERS
+    rounder = rounder[(rounder > steps[0]) & (rounder <= np.abs(sample).max())]
+    count, multiples = len(sample), _divides(rounder, sample).sum(axis=1)
+    for step, found in zip(rounder.tolist(), multiples.tolist(), strict=True):
         ratio = step / steps[-1]
         chance = count / ratio
-        if abs(ratio - round(ratio)) < 1e-6 and multiples > 1.5 * chance + 3 * chance**0.5 + 2:
-            steps, count = [*steps, step], multiples
+        if abs(ratio - round(ratio)) < 1e-9 * ratio and found > 1.5 * chance + 3 * chance**0.5 + 2:
+            steps, count = [*steps, step], found
     return np.array(steps, np.float64)
 
 
-def _roundness(values: Floats, steps: Floats) -> NDArray[np.intp]:
-    return _divides(steps[1:, None], values).sum(axis=0)
-
-
-def _divides(step: Floats, values: Floats) -> NDArray[np.bool_]:
-    quotient = values / step
-    return np.abs(quotient - np.rint(quotient)) < 1e-9 * (1 + 1e-6 * np.abs(quotient))
+def _divides(steps: Floats, values: Floats) -> NDArray[np.bool_]:
+    quotients = values / steps[:, None]
+    return np.abs(quotients - np.rint(quotients)) < 1e-9 + 1e-15 * np.abs(quotients)

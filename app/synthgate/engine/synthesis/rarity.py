@@ -9,10 +9,12 @@ FEW = 5
 """A value that fewer people hold is rare: a release must not repeat it."""
 
 
-def holders(cells: NDArray[np.integer], people: NDArray[np.intp], size: int = 0) -> NDArray[np.intp]:
+def holders(
+    cells: NDArray[np.integer], people: NDArray[np.intp], size: int = 0
+) -> NDArray[np.intp]:
     """How many people have a row in each cell. Cells are numbered from 0."""
     count = int(people.max(initial=0)) + 1
-    if count == len(people):
+    if np.bincount(people).max(initial=0) < 2:
         return np.bincount(cells, minlength=size)
     pairs = np.sort(cells.astype(np.int64) * count + people)
     return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // count, minlength=size)
@@ -30,3 +32,14 @@ def pooled(column: Column, people: NDArray[np.intp], rng: np.random.Generator) -
     values = column.values.copy()
     values[rare] = rng.choice(common, rare.sum()) if len(common) else -1
     return column.holding(values)
+
+
+def reached(values: NDArray[np.float64], people: NDArray[np.intp]) -> tuple[float, float]:
+    """The lowest and the highest value that `FEW` people reach; one value if too few have any."""
+    lowest, highest = np.full((2, people.max() + 1), np.inf)
+    np.minimum.at(lowest, people, values)
+    np.minimum.at(highest, people, -values)
+    if np.isfinite(lowest).sum() < FEW:
+        return values[0], values[0]
+    least, most = np.partition(lowest, FEW - 1)[FEW - 1], -np.partition(highest, FEW - 1)[FEW - 1]
+    return min(least, most), most

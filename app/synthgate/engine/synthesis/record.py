@@ -11,11 +11,11 @@ class Candidate(Frozen):
 
     method: str
     options: dict[str, Any]
-    risk: float
-    """The larger of attribution and membership."""
+    risk: float | None
+    """The larger of attribution, in the policy's context, and membership."""
     attribution: Estimate
     membership: Estimate
-    copied: float
+    copied: float | None
     utility: float
     passed: bool
     """It met the policy with the margin that `auto` keeps for the final verdict."""

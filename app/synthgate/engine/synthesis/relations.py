@@ -1,6 +1,6 @@
 """Relations between columns that hold in every row, and how to mend a row that breaks one."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from itertools import combinations
 from typing import Any, Protocol, Self
 
@@ -132,12 +132,35 @@ class Lookup:
 
 
 @dataclass(frozen=True, eq=False)
+class Bands:
+    """One column names the band that another lies in, as an age group does."""
+
+    key: str
+    dependent: str
+    edges: NDArray[np.float64]
+    values: NDArray[Any]
+
+    @property
+    def note(self) -> str:
+        return f"{self.dependent} is a banding of {self.key}"
+
+    def broken(self, columns: Columns) -> Flags:
+        key, dependent = columns[self.key], columns[self.dependent]
+        due = self.values[self.edges.searchsorted(key.values)]
+        return ~(key.missing | dependent.missing) & (due != dependent.values)
+
+    def mend(self, columns: Columns, rows: Flags, rng: np.random.Generator) -> None:
+        bands = self.edges.searchsorted(columns[self.key].values[rows])
+        _put(columns, self.dependent, rows, self.values[bands])
+
+
+@dataclass(frozen=True, eq=False)
 class Combinations:
     """Columns take only the combinations that several real people have."""
 
     allowed: Table
     """Each such combination once."""
-    weights: NDArray[np.intp] = field(repr=False)
+    weights: NDArray[np.intp]
 
     @classmethod
     def fit(cls, real: Table, people: NDArray[np.intp]) -> Self:

@@ -46,20 +46,26 @@ def make_release(
     `reserved` holds other real rows, which serve only to keep made-up identifiers unlike theirs.
     Without `settings.rows`, the release has the training rows' count over `training_share`.
     """
+
+    def size(known: int) -> int:
+        return settings.rows or max(round(known / training_share), 1)
+
     method, _ = check_settings(settings, {column.name: column.type for column in training}, roles)
     tuning, start = Tuning(settings.options), 0.0
     if method is AUTO:
         method, start = TREES, 0.6
         study = Study(training, training, None, roles, population, population_size, seed=seed)
-        tuning = tune(study, settings, policy, portion(progress, 0, start))
+        sized = settings.model_copy(update={"rows": size(training.rows)})
+        tuning = tune(study, sized, policy, portion(progress, 0, start))
     used = settings.model_copy(update={"method": method.name, "options": tuning.options})
 
     progress(start, "Fitting the synthesiser")
-    guarded = fit_model(training, used, roles, generator(seed, "fit"), portion(progress, start, 0.9))
+    guarded = fit_model(
+        training, used, roles, generator(seed, "fit"), portion(progress, start, 0.9)
+    )
     progress(0.9, "Drawing synthetic rows")
     known = guarded.model.rows if method.private else training.rows  # type: ignore[attr-defined]
-    rows = settings.rows or max(round(known / training_share), 1)
-    drawn = guarded.sample(rows, generator(seed, "sample"))
+    drawn = guarded.sample(size(known), generator(seed, "sample"))
 
     rng = generator(seed, "mint")
     made_up = {

@@ -1,96 +1,139 @@
 """The chances of a column's classes given earlier columns, as a series of yes-or-no questions."""
 
-from dataclasses import dataclass
-from typing import Self
+from collections.abc import Sequence
+from math import log
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.learn.binning import Bins
 from synthgate.engine.synthesis.trees.drawing import draw_classes
-from synthgate.engine.synthesis.trees.growing import grow_tree, sweep_columns
+from synthgate.engine.synthesis.trees.growing import Floats, grow_tree
+from synthgate.engine.synthesis.trees.questions import Question
+from synthgate.engine.synthesis.trees.sweeping import sweep_columns
 
-P = dict(schedule="TSttttttttS", ev=12., first=20., sw=4., rate=0.7, rate1=1., d1=10, d=5, pull=1., most=48, index=1, order="prim", cells=16, tight=.15, cap=50000)
+# The chi-square that a split, and a column's own effect, must reach at a smoothing of 1.
+SPLIT_EVIDENCE = 9.0
+EFFECT_EVIDENCE = 0.5
+# A question with fewer rows parts classes that differ little, so it needs more evidence.
+NARROW_ROWS = 1500
+MOST_TREES = 5
+MOST_ROWS_AN_ANSWER = 50_000
 
-Question = tuple[int, int, int]
-"""Of the classes from the first number up to the last, is it one from the middle number on?"""
 
-
-@dataclass(frozen=True, eq=False)
-class Classifier:
+class Classifier(NamedTuple):
     """Boosted odds for each question, packed for the drawing kernel."""
 
     questions: NDArray[np.int64]
     """Each question, then the range of its stages."""
-    bases: NDArray[np.float64]
-    """Each question's odds before any stage."""
+    priors: Floats
+    """Each question's real share of yeses, and its odds before any stage."""
     stages: NDArray[np.int64]
-    """(column, start in `tables`, 0) for a table; (-1, first node, depth) for a tree."""
+    """(column, start in `tables`, 0) for a column's effect; (-1, first node, depth) for a tree."""
     links: NDArray[np.uint32]
     rights: NDArray[np.uint8]
     factors: NDArray[np.float32]
     tables: NDArray[np.float32]
 
     @classmethod
-    def fit(cls, bins, sizes, ordered, counts, repeats, questions, smoothing) -> Self:
-        """`bins` has a row for each training row, sorted by class, and `counts` rows a class."""
-        offsets = np.append(0, np.cumsum(sizes)).astype(np.uint32)
-        starts = np.append(0, np.cumsum(counts)).tolist()
-        packed, bases, stages = [], [], []
-        links, rights = [np.empty((0, 2), np.uint32)], [np.empty((0, 32), np.uint8)]
-        factors, tables = [np.empty(0)], [np.empty(0)]
-        nodes = entries = 0
-        for low, middle, high in questions:
-            start, cut, end = starts[low], starts[middle], starts[high]
-            first = len(stages)
-            noes, yeses = cut - start, end - cut
-            bases.append(yeses / noes)
-            if len(sizes) and 4 * min(noes, yeses) > P["ev"] * smoothing:
-                rows = slice(start, end)
-                if max(noes, yeses) > P["cap"]:
-                    a, b = min(noes, P["cap"]), min(yeses, P["cap"])
-                    rows = np.append(start + np.arange(a) * noes // a, cut + np.arange(b) * yeses // b)
-                    noes, yeses = a, b
-                against = np.empty(noes + yeses)
-                against[:noes], against[noes:] = yeses / noes, noes / yeses
-                data = bins[rows], offsets, ordered, noes, repeats[rows], against
-                table = np.ones(offsets[-1])
-                grown, swept, dry = True, 0, False
-                for step in P["schedule"]:
-                    if step == "S":
-                        if grown:
-                            changed = sweep_columns(*data, P["sw"] * smoothing, table)
-                            swept += changed
-                            grown = changed > 1
-                        continue
-                    if dry:
-                        continue
-                    if step == "T":
-                        tree = grow_tree(*data, P["first"] * smoothing, P["rate1"], P["d1"])
-                    else:
-                        tree = grow_tree(*data, P["ev"] * smoothing, P["rate"], P["d"])
-                    if not tree[3]:
-                        bases[-1] *= tree[2][0]
-                        dry = step == "t"
-                        continue
-                    grown = True
-                    stages.append((-1, nodes, tree[3]))
-                    links.append(tree[0]); rights.append(tree[1]); factors.append(tree[2])
-                    nodes += len(tree[2])
-                if swept:
-                    for column in np.flatnonzero(np.add.reduceat(table != 1, offsets[:-1].astype(int))):
-                        stages.append((column, entries, 0))
-                        tables.append(table[offsets[column] : offsets[column + 1]])
-                        entries += len(tables[-1])
-            packed.append((low, middle, high, first, len(stages)))
+    def fit(
+        cls,
+        codes: NDArray[np.uint8],
+        columns: Sequence[Bins],
+        counts: NDArray[np.intp],
+        repeats: Floats,
+        questions: Sequence[Question],
+        smoothing: float,
+    ) -> Self:
+        """`codes` is rows by columns, the likeliest column first, with `counts` rows a class."""
+        booster = _Booster(columns, smoothing)
+        starts = [0, *counts.cumsum().tolist()]
+        packed, priors = [], []
+        for question in questions:
+            start, middle, end = (starts[place] for place in question)
+            first, odds = len(booster.stages), (end - middle) / (middle - start)
+            rows, noes = _thinned(start, middle, end)
+            narrowness = max(log(min(starts[-1], NARROW_ROWS) / (end - start)), 0)
+            odds *= booster.boost(codes[rows], noes, repeats[rows], narrowness)
+            packed.append((*question, first, len(booster.stages)))
+            priors.append(((end - middle) / (end - start), odds))
+        links, rights, factors = map(np.concatenate, zip(*booster.trees, strict=True))
         return cls(
             np.array(packed, np.int64).reshape(-1, 5),
-            np.array(bases, np.float64),
-            np.array(stages, np.int64).reshape(-1, 3),
-            np.concatenate(links),
-            np.concatenate(rights),
-            np.concatenate(factors, dtype=np.float32),
-            np.concatenate(tables, dtype=np.float32),
+            np.array(priors, np.float64).reshape(-1, 2),
+            np.array(booster.stages, np.int64).reshape(-1, 3),
+            links,
+            rights,
+            factors.clip(max=np.where(factors < np.inf, 1e30, np.inf)).astype(np.float32),
+            np.concatenate(booster.tables, dtype=np.float32),
         )
 
-    def draw(self, bins, cells, rng) -> NDArray[np.int32]:
-        return draw_classes(bins, cells, *vars(self).values(), rng.integers(2**32), P["pull"])
+    def draw(
+        self, codes: NDArray[np.uint8], cells: NDArray[np.uint16], rng: np.random.Generator
+    ) -> NDArray[np.int32]:
+        """A class for each row, balanced within each of the row's `cells`."""
+        cell_count, seed = int(cells.max(initial=0)) + 1, int(rng.integers(2**32))
+        return draw_classes(codes, cells, cell_count, seed, *self)
+
+
+def _thinned(start: int, middle: int, end: int) -> tuple[slice | NDArray[np.intp], int]:
+    """The rows to learn from, and how many say no. Odds ratios survive thinning either answer."""
+    noes, yeses = min(middle - start, MOST_ROWS_AN_ANSWER), min(end - middle, MOST_ROWS_AN_ANSWER)
+    if noes + yeses == end - start:
+        return slice(start, end), noes
+    no_rows = start + np.arange(noes) * (middle - start) // noes
+    return np.append(no_rows, middle + np.arange(yeses) * (end - middle) // yeses), noes
+
+
+class _Booster:
+    """Collects the stages of one column's questions."""
+
+    def __init__(self, columns: Sequence[Bins], smoothing: float) -> None:
+        self.offsets = np.cumsum([0, *(bins.count for bins in columns)], dtype=np.uint32)
+        self.ordered = np.array([bins.ordered for bins in columns], np.bool_)
+        self.smoothing = smoothing
+        # Searching further down the list of columns costs evidence, as in a code length.
+        self.search = np.log(1 + np.arange(len(columns)))
+        self.stages: list[tuple[int, int, int]] = []
+        self.trees: list[Any] = [(np.empty((0, 2), "u4"), np.empty((0, 32), "u1"), np.empty(0))]
+        self.tables = [np.empty(0)]
+        self.nodes = self.entries = 0
+
+    def boost(
+        self, codes: NDArray[np.uint8], noes: int, repeats: Floats, narrowness: float
+    ) -> float:
+        """Add one question's stages, and return the factor that is common to all its rows.
+
+        A first tree takes the hard structure, a sweep the small effects, further trees what the
+        two missed, and a last sweep what those disturbed.
+        """
+        yeses, for_split = len(codes) - noes, (SPLIT_EVIDENCE + 2 * narrowness) * self.smoothing
+        if not len(self.search) or 4 * min(noes, yeses) <= for_split:
+            return 1.0
+        against = np.full(len(codes), noes / yeses)
+        against[:noes] = yeses / noes
+        rows = codes, self.offsets, self.ordered, noes, repeats, against
+        splits = for_split + 2 * self.smoothing * self.search
+        effects = (EFFECT_EVIDENCE + narrowness + self.search) * self.smoothing
+        table, used = np.ones(self.offsets[-1]), np.zeros(len(self.search), np.bool_)
+
+        common, first = 1.0, len(self.stages)
+        for count in range(MOST_TREES):
+            links, rights, factors, depth = grow_tree(*rows, splits)
+            if depth:
+                self.stages.append((-1, self.nodes, depth))
+                self.trees.append((links, rights, factors))
+                self.nodes += len(links)
+            else:
+                common *= factors[0]
+            swept = 0 if count else sweep_columns(*rows, effects, table, used)
+            if not depth and not swept:
+                break
+        if len(self.stages) > first or used.sum() > 1:
+            sweep_columns(*rows, effects, table, used)
+        for column in np.flatnonzero(used):
+            self.stages.append((int(column), self.entries, 0))
+            self.tables.append(table[self.offsets[column] : self.offsets[column + 1]].copy())
+            self.entries += len(self.tables[-1])
+        return common

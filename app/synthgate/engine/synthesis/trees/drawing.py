@@ -5,40 +5,87 @@ from numba import njit
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
+# Keep the last rows of a cell, and a handful of rows, from being steered too hard.
+CELL_SLACK = 0.3
+SHARE_SLACK = 2.0
+
+
+@njit(cache=True, nogil=True, error_model="numpy")
+def _answer(
+    asked: NDArray[np.uint32],
+    odds: Floats,
+    share: float,
+    cells: NDArray[np.uint16],
+    excess: NDArray[np.float32],
+    to_come: NDArray[np.float32],
+    spare: NDArray[np.uint32],
+) -> int:
+    """Draw each row's answer, move the yeses to the end of `asked`, and count the noes.
+
+    The odds are first scaled to give the real share of yeses, so that errors in earlier columns
+    do not pile up. Then, as in drawing without replacement, each chance is steered against the
+    excess of yeses so far in the row's cells. That takes most sampling noise out of every margin
+    and every pair of columns, and uses nothing more of the real rows.
+    """
+    excess[:], to_come[:] = 0, CELL_SLACK
+    surplus, room = 0.0, SHARE_SLACK
+    for place in range(len(asked)):
+        chance = 1 - 1 / (1 + odds[place])
+        variance = np.float32(chance * (1 - chance))
+        surplus, room = surplus + chance - share, room + variance
+        if variance > 0:
+            for cell in cells[asked[place]]:
+                to_come[cell] += variance
+    scale = np.exp(-min(max(surplus / room, -1), 1))
+    noes = yeses = 0
+    for place in range(len(asked)):
+        row, chance = asked[place], 1 - 1 / (1 + odds[place])
+        variance, answer = np.float32(chance * (1 - chance)), chance > 0.5
+        if variance > 0:
+            chance, pressure = 1 - 1 / (1 + odds[place] * scale), np.float32(0)
+            for cell in cells[row]:
+                pressure += excess[cell] / to_come[cell]
+            steered = chance - chance * (1 - chance) * min(max(pressure, -1), 1)
+            answer = np.random.random() < steered  # noqa: NPY002
+            for cell in cells[row]:
+                excess[cell] += np.float32(answer - chance)
+                to_come[cell] = max(to_come[cell] - variance, np.float32(CELL_SLACK))
+        asked[noes] = spare[yeses] = row
+        noes, yeses = noes + 1 - answer, yeses + answer
+    for place in range(yeses):
+        asked[noes + place] = spare[place]
+    return noes
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def draw_classes(
     bins: NDArray[np.uint8],
     cells: NDArray[np.uint16],
+    cell_count: int,
+    seed: int,
     questions: NDArray[np.int64],
-    bases: Floats,
+    priors: Floats,
     stages: NDArray[np.int64],
     links: NDArray[np.uint32],
     rights: NDArray[np.uint8],
     factors: NDArray[np.float32],
     tables: NDArray[np.float32],
-    seed: int,
-    pull: float,
 ) -> NDArray[np.int32]:
-    """Each row's class. See `Classifier` for the arrays."""
-    count = len(bins)
+    """Each row's class. `Classifier` describes the arrays from `questions` on."""
     np.random.seed(seed)  # noqa: NPY002  (numba keeps this state for each thread)
-    classes = np.zeros(count, np.int32)
-    rows, spare = np.empty(count, np.uint32), np.empty(count, np.uint32)
+    count = len(bins)
+    classes, odds = np.zeros(count, np.int32), np.empty(count)
+    rows, nodes = np.empty(count, np.uint32), np.empty(count, np.uint32)
     for row in range(count):
         rows[row] = row
+    excess, to_come = np.empty(cell_count, np.float32), np.empty(cell_count, np.float32)
+    # Where each class begins in `rows`, which end up sorted by class.
     starts = np.zeros(len(questions) + 2, np.int64)
     starts[-1] = count
-    odds, at = np.empty(count), np.empty(count, np.uint32)
-    size = 1
-    for cell in cells.ravel():
-        size = max(size, cell + 1)
-    excess, to_come = np.empty(size, np.float32), np.empty(size, np.float32)
     for question in range(len(questions)):
         low, middle, high = questions[question, 0], questions[question, 1], questions[question, 2]
         asked = rows[starts[low] : starts[high]]
-        odds[: len(asked)] = bases[question]
+        odds[: len(asked)] = priors[question, 1]
         for stage in range(questions[question, 3], questions[question, 4]):
             column, first, depth = stages[stage, 0], stages[stage, 1], stages[stage, 2]
             if column >= 0:
@@ -47,40 +94,18 @@ def draw_classes(
                     odds[place] *= table[bins[asked[place], column]]
                 continue
             link, right, factor = links[first:], rights[first:], factors[first:]
-            at[: len(asked)] = 0
+            nodes[: len(asked)] = 0
             for _ in range(depth):
                 for place in range(len(asked)):
-                    node = at[place]
+                    node = nodes[place]
                     bin = bins[asked[place], link[node, 0]]
-                    at[place] = link[node, 1] + (right[node, bin >> 3] >> (bin & 7) & 1)
+                    nodes[place] = link[node, 1] + (right[node, bin >> 3] >> (bin & 7) & 1)
             for place in range(len(asked)):
                 # The first tree to be certain decides: later ones never saw such rows.
                 if 0 < odds[place] < np.inf:
-                    odds[place] *= factor[at[place]]
-
-        excess[:] = 0
-        to_come[:] = pull
-        for place in range(len(asked)):
-            chance = odds[place] = 1 - 1 / (1 + odds[place])
-            for cell in cells[asked[place]]:
-                to_come[cell] += chance * (1 - chance)
-        noes = yeses = 0
-        for place in range(len(asked)):
-            row, chance = asked[place], odds[place]
-            answer = chance == 1
-            if 0 < chance < 1:
-                variance, pressure = np.float32(chance * (1 - chance)), np.float32(0)
-                for cell in cells[row]:
-                    pressure += excess[cell] / to_come[cell]
-                steered = chance - variance * min(max(pressure, -1), 1)
-                answer = np.random.random() < steered  # noqa: NPY002
-                for cell in cells[row]:
-                    excess[cell] += np.float32(answer - chance)
-                    to_come[cell] -= variance
-            asked[noes] = spare[yeses] = row
-            noes, yeses = noes + 1 - answer, yeses + answer
-        for place in range(yeses):
-            asked[noes + place] = spare[place]
-            classes[spare[place]] = middle
+                    odds[place] *= factor[nodes[place]]
+        noes = _answer(asked, odds, priors[question, 0], cells, excess, to_come, nodes)
         starts[middle] = starts[low] + noes
+        for row in asked[noes:]:
+            classes[row] = middle
     return classes
