@@ -186,9 +186,9 @@ def test_guesses_are_shown():
 
 
 def test_guesses_can_be_corrected():
-    data = "x\ny\na:b\nПётр:1\nTotal:1\n".encode("koi8-r")
+    data = "x\ny\na:b\nЮлия:1\nTotal:1\n".encode("koi8-r")
     table = read(data, encoding="koi8-r", delimiter=":", header_row=3, footer_rows=0)
-    assert cells(table["a"]) == ["Пётр", "Total"]
+    assert cells(table["a"]) == ["Юлия", "Total"]
     assert read("a,b\nc,d\n", header_row=0).rows == 2
 
 

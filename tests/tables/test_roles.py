@@ -38,6 +38,7 @@ IDENTIFIERS = {
     "v5": [str(uuid.UUID(int=int(n) * 3**60)) for n in SERIAL],
     "notes": [" ".join(RNG.choice(WORDS, 12)) for _ in range(ROWS)],
     "telephone": 6_175_550_000 + RNG.choice(SERIAL[:50], ROWS),
+    "household_id": SERIAL[np.arange(ROWS) // 2],
     "v6": [f"K{n:07}" for n in SERIAL],
 }
 OTHERS = {
@@ -46,6 +47,7 @@ OTHERS = {
     "id_score": SERIAL,
     "number_of_visits": SERIAL,
     "clinic_id": RNG.integers(0, 12, ROWS),
+    "customer_segment_id": RNG.integers(0, 5, ROWS),
     "drug_name": RNG.choice(WORDS, ROWS),
     "has_email": RNG.choice(["yes", "no"], ROWS),
     "phone": RNG.choice(["iOS", "Android", "None"], ROWS),

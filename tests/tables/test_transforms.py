@@ -51,6 +51,16 @@ def test_codes_mean_the_same_in_every_table_changed_or_not():
     assert len(np.unique(together["x"].values)) == 4
 
 
+def test_several_transforms_of_one_column_are_idempotent_together():
+    table = read(one_column([12, 97]))
+    steps = [
+        Transform(column="x", action="band", width=5),
+        Transform(column="x", action="top_code", upper=92),
+    ]
+    coarsen = fit_transforms(steps, table)
+    assert cells(coarsen(table)["x"]) == cells(coarsen(coarsen(table))["x"]) == [10, 90]
+
+
 def test_pooling_counts_people_rather_than_rows():
     table = read("id,x\n1,a\n1,a\n2,b\n3,b\n")
     coarsen = fit_transforms([Transform(column="x", action="pool", min_count=2)], table, "id")

@@ -1,4 +1,4 @@
-"""The typing step gives each column the right type and values, and writes them back as they were."""
+"""The typing step finds each type and value, and they are written back as they were."""
 
 import json
 import math
@@ -66,6 +66,32 @@ def test_a_column_is_typed_and_written_back_as_it_was(written, type, meant):
 def test_other_spellings_of_numbers():
     assert cells(column("(12)", "5-", "\N{MINUS SIGN}3", "1E3", "+4")) == [-12, -5, -3, 1000, 4]
     assert cells(column("1'234.5", "12,34,567")) == [1234.5, 1234567]
+
+
+def test_the_short_cut_for_large_files_of_amounts_changes_nothing():
+    rng = np.random.default_rng(0)
+    draws = rng.integers(1, 10**6, 20_000)
+    written = {
+        "price": [f"{n / 100:.2f}" if n % 9 else "" for n in draws],
+        "zip": [*map(str, draws[1:]), "02116"],
+        "big": [*map(str, draws[1:]), "9007199254740993"],
+        "marked": [*map(str, draws[1:]), "NA"],
+        "plain": list(map(str, draws)),
+        "shown": ["1.5"] * len(draws),
+    }
+    data = "\n".join(map(",".join, [written, *zip(*written.values(), strict=True), ()]))
+    table = read(data)
+    assert [column.ordered for column in table] == [True, False, False, True, True, True]
+    assert write_table(table, "csv").decode() == data
+
+
+def test_excel_day_counts_are_dates_where_the_name_says_so():
+    assert cells(column(45322, name="visit_date")) == ["2024-01-31"]
+    assert cells(column(45322, name="paid_to_date")) == cells(column(45322)) == [45322]
+
+
+def test_differences_that_nobody_sees_are_removed():
+    assert set(cells(column("Zoé B", " Zoe\u0301\u00a0B "))) == {"Zoé B"}
 
 
 def test_a_stray_word_in_the_last_row_is_found_and_its_line_given():

@@ -7,18 +7,18 @@ from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from synthgate.engine.tables import dates
 from synthgate.engine.tables.cells import Cells, Codebook
 from synthgate.engine.tables.inference import STRAYS, Typed
+from synthgate.engine.tables.levels import TEXT
 from synthgate.engine.tables.matching import Matched, overlap, translations
-from synthgate.engine.tables.numerals import read_bounds, read_numbers
+from synthgate.engine.tables.numerals import number_readings, read_bounds, read_numbers
 from synthgate.engine.tables.readings import day_first, sample_of
 from synthgate.engine.tables.source import ColumnOptions
 from synthgate.engine.tables.spellings import are_markers, truths
-from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
+from synthgate.engine.tables.table import DATE_TYPES, DAY, Column, round_to
 
 Values = NDArray[np.float64]
 SENTINEL = re.compile(r"-[1-9]|-?9+[789]")
@@ -55,19 +55,23 @@ class Target:
         return float(4 * equal + within + read)
 
     def restored(self, values: Values) -> Values:
-        """Real values in place of what single precision or a spreadsheet's 15 digits made of them."""
-        style = self.column.style
-        if self.column.type == "datetime" and style.decimals > 3:
-            return self._snapped(values, 1e-3)
-        if self.column.type in DATE_TYPES:
-            return values
+        """Undo the rounding of single precision, or of a spreadsheet's 15 or 10 digits."""
+        type, decimals = self.column.type, self.column.style.decimals
         known = values[np.isfinite(values)]
-        fractions = bool((known % 1).any())
-        if not fractions and not (np.abs(known) >= 2**24).any():
+        on_grid = np.array_equal(round_to(known, decimals), known)
+        if type in DATE_TYPES:
+            return values if on_grid and decimals <= 3 else self._snapped(values, 1e-3)
+        if on_grid and np.abs(known).max(initial=0) < 2**23 / 10**decimals:
             return values
         if _are_single(values) or _are_single(self.column.values):
             values = self._snapped(values, None)
-        return self._snapped(values, np.abs(values) * 1e-14) if fractions else values
+        if not decimals:
+            return values
+        if any(float(f"{value:.10g}") != value for value in known[:1000]):
+            return self._snapped(values, np.abs(values) * 1e-14)
+        # Excel saves a CSV file as it shows it: in ten digits, of which nine at most are decimals.
+        least = 1 if np.array_equal(round_to(known, 9), known) else 0
+        return self._snapped(values, np.maximum(np.abs(values), least) * 5.1e-10)
 
     def _snapped(self, values: Values, tolerance: Values | float | None) -> Values:
         if not len(self.distinct[0]):
@@ -111,7 +115,18 @@ def match_values(real: Typed, cells: Cells, codebook: Codebook, asked: ColumnOpt
             f"type {real.column.type}. {STRAYS}"
         )
     column = real.column.holding(cells.spread(values))
+    if _lost_seconds(real.column, values):
+        notices.append(f"Column {column.name!r} has no seconds, so times were compared by minute.")
+        return Matched(column, tuple(notices), lambda each: each.holding(each.values // 60 * 60))
     return _with_gaps_aligned(target, column, cells.codebook, codebook, tuple(notices))
+
+
+def _lost_seconds(real: Column, values: Values) -> bool:
+    """Excel leaves out the seconds when it saves a CSV file."""
+    if real.type != "datetime" or real.style.step:
+        return False
+    known = values[~np.isnan(values)]
+    return len(known) >= 3 and not (known % 60).any() and bool((known % 3600).any())
 
 
 def _candidates(target: Target, cells: Cells, asked: ColumnOptions) -> Iterator[Values]:
@@ -137,19 +152,9 @@ def _numbers(cells: Cells, first: str, asked: ColumnOptions) -> list[tuple[Value
     """The numbers under each decimal mark that gives other ones, with their suffix."""
     if cells.numeric:
         return [(np.asarray(cells.values) + 0.0, "")]
-    values, style = read_numbers(cells.values, asked.decimal_mark or ".")
-    found = [(values, style.suffix)]
-    plain = not np.isnan(values).any() and not style.thousands
-    if not asked.decimal_mark and (not plain or _groups_of_three(cells.values)):
-        other, style = read_numbers(cells.values, ",")
-        if not np.array_equal(values, other, equal_nan=True):
-            found.insert(0 if first == "," else 1, (other, style.suffix))
-    return found
-
-
-def _groups_of_three(text: pa.Array) -> bool:
-    tails = [cell.rpartition(".")[2] for cell in text[:200].to_pylist() if "." in cell]
-    return bool(tails) and all(len(tail) == 3 for tail in tails)
+    found = number_readings(cells.values, asked.decimal_mark)
+    found.sort(key=lambda pair: pair[1].decimal_mark != first)
+    return [(values, style.suffix) for values, style in found]
 
 
 def _as_numbers(real: Column, cells: Cells, asked: ColumnOptions) -> Iterator[Values]:
@@ -237,12 +242,10 @@ def _with_gaps_aligned(
 
 
 def _codes(codebook: Codebook) -> list[float]:
-    numbers = (
-        read_numbers(pa.array(codebook.missing, pa.large_string()), ".")[0]
-        if codebook.missing
-        else []
-    )
-    return [number for number in numbers if not np.isnan(number)]
+    if not codebook.missing:
+        return []
+    numbers = read_numbers(pa.array(codebook.missing, TEXT), ".")[0]
+    return numbers[~np.isnan(numbers)].tolist()
 
 
 def _sentinels(values: Values) -> list[float]:

@@ -12,11 +12,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from synthgate.engine.tables.levels import TEXT, flags, positions, recoded, tally
-from synthgate.engine.tables.numerals import EXACT, spell_numbers
+from synthgate.engine.tables.numerals import EXACT, are_codes, may_be_grouped, places, spell_numbers
 from synthgate.engine.tables.source import Limits
 from synthgate.engine.tables.table import Layout, Style
 
 BATCH_CELLS = 1_000_000
+AMOUNTS_SAMPLE = 2000
 
 
 @dataclass(frozen=True)
@@ -36,8 +37,8 @@ class Cells:
     codes: NDArray[np.int32]
     """-1 for an empty cell."""
     values: pa.Array
-    """Trimmed text, or float64 where the file stores numbers. Each is used by some row."""
-    style: Style = Style()
+    """Distinct trimmed texts, or float64 numbers, which may repeat. Each is used by some row."""
+    style: Style = field(default_factory=Style)
     categorical: bool = False
     codebook: Codebook = Codebook()
 
@@ -46,15 +47,38 @@ class Cells:
         """Encode text or float64, plain or already a dictionary."""
         encoded = pc.dictionary_encode(array)
         if isinstance(encoded, pa.ChunkedArray):
-            encoded = encoded.combine_chunks()
-        codes = np.asarray(encoded.indices.cast(pa.int32()).fill_null(-1))
+            encoded = encoded.chunk(0) if encoded.num_chunks == 1 else encoded.combine_chunks()
+        indices = encoded.indices
+        codes = np.asarray(indices.fill_null(-1) if indices.null_count else indices, np.int32)
         cells = cls(name, codes, encoded.dictionary)
         if cells.numeric:
             return cells.without(np.isnan(cells.values))
-        trimmed = pc.utf8_trim_whitespace(cells.values)
+        trimmed = tidied(cells.values)
         if trimmed.equals(cells.values) and pc.min(pc.binary_length(trimmed)).as_py() != 0:
             return replace(cells, values=trimmed.cast(TEXT))
         return cells.respelt(trimmed.cast(TEXT))
+
+    @classmethod
+    def of_amounts(cls, name: str, text: pa.ChunkedArray) -> Self | None:
+        """Plain numbers that mostly differ, where finding the repeats would cost the most time."""
+        first = text[:AMOUNTS_SAMPLE].drop_null()
+        if 2 * len(pc.unique(first)) <= len(first):
+            return None
+        try:
+            # The sample goes first, as a cast that fails still works through every chunk.
+            known, numbers = first, np.asarray(first.cast(pa.float64()))
+            if len(text) > AMOUNTS_SAMPLE:
+                known = text.drop_null()
+                numbers = np.asarray(known.cast(pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+        if np.isnan(numbers).any() or may_be_grouped(first) or are_codes(known, numbers):
+            return None
+        codes = np.arange(len(text), dtype=np.int32)
+        if text.null_count:
+            valid = flags(text.is_valid())
+            codes = np.where(valid, valid.cumsum(dtype=np.int32) - 1, np.int32(-1))
+        return cls(name, codes, pa.array(numbers), Style(places=places(known, ".")))
 
     @property
     def numeric(self) -> bool:
@@ -85,6 +109,9 @@ class Cells:
         values = pc.unique(text.filter(pc.not_equal(text, "")))
         return replace(self, codes=recoded(self.codes, positions(text, values)), values=values)
 
+    def as_text(self) -> Self:
+        return self.respelt(self.text) if self.numeric else self
+
     def without(self, unwanted: NDArray[np.bool_]) -> Self:
         """With the cells that hold the marked values emptied."""
         if not unwanted.any():
@@ -110,6 +137,13 @@ class Sheet:
     notices: tuple[str, ...] = ()
     short: NDArray[np.int64] | tuple[()] = ()
     """The lines that had fewer cells than the header."""
+
+
+def tidied(text: pa.Array) -> pa.Array:
+    """Text without differences that nobody sees: outer spaces, no-break spaces, split accents."""
+    if np.frombuffer(text.buffers()[2] or b"", np.uint8).max(initial=0) > 127:
+        text = pc.replace_substring(pc.utf8_normalize(text, "NFC"), "\N{NO-BREAK SPACE}", " ")
+    return pc.utf8_trim_whitespace(text)
 
 
 def cell_text(value: Any) -> str:

@@ -1,5 +1,6 @@
 """The transforms, fitted on training rows so that every table of a job is changed alike."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from datetime import date
@@ -45,13 +46,23 @@ class Coarsening:
         return cls(tuple(steps))
 
     def __call__(self, table: Table) -> Table:
-        columns = {column.name: column for column in table}
+        changes: dict[str, list[Change]] = defaultdict(list)
+        dropped = {name for name, change in self.steps if change is None}
         for name, change in self.steps:
-            if change is None:
-                columns.pop(name, None)
-            elif name in columns:
-                columns[name] = change(columns[name])
-        return table.holding(columns.values())
+            changes[name] += [change] if change else []
+        kept = (column for column in table if column.name not in dropped)
+        return table.holding(_settled(column, changes.get(column.name, [])) for column in kept)
+
+
+def _settled(column: Column, changes: list[Change]) -> Column:
+    """Repeat a column's changes until they hold: a band moves what a top code has just set."""
+    for _ in changes:
+        before = column.values
+        for change in changes:
+            column = change(column)
+        if np.array_equal(before, column.values, equal_nan=True):
+            break
+    return column
 
 
 def _fit(transform: Transform, real: Column, person: NDArray[np.intp]) -> Change:

@@ -59,7 +59,9 @@ class Moments:
 
 def fitting_forms(sample: list[str]) -> list[str]:
     """The forms that some of these texts have, the commonest first."""
-    sample = [text for text in sample if len(text) < 60 and re.search(r"\d", text)]
+    sample = [text for text in sample if len(text) < 60 and re.search(r"\d\d", text)]
+    if not sample:
+        return []
     hits = {form: sum(bool(re.match(_regex(form), text)) for text in sample) for form in FORMS}
     return sorted((form for form in FORMS if hits[form]), key=lambda form: -hits[form])
 
@@ -68,16 +70,17 @@ def form_of(pattern: str) -> str:
     """The date part of a caller's pattern. Times are recognised without one."""
     if pattern in SERIALS:
         return pattern
-    letters = "".join(token[-1] for token in TOKEN.findall(pattern))
-    dated = re.sub("[HIMSfpz]", "", letters)
-    if not re.fullmatch("[Yy][mbB]d?|d?[mbB][Yy]|[mbB]d[Yy]|[Yy]d[mbB]|", dated) or not letters:
+    tokens = list(TOKEN.finditer(pattern))
+    dated = [token for token in tokens if token[0][-1] not in "HIMSfpz"]
+    form = pattern[dated[0].start() : dated[-1].end()] if dated else ""
+    letters = "".join(token[-1] for token in TOKEN.findall(form))
+    if not tokens or not re.fullmatch("[Yy][mbB]d?|d?[mbB][Yy]|[mbB]d[Yy]|[Yy]d[mbB]|", letters):
         raise InputError(
             "invalid_date_format",
             "`date_format` must be excel, sas, unix, or a pattern with a year and a month such as "
             "%d/%m/%Y. It may use %Y %y %m %b %B %d %H %I %M %S %f %p and %z.",
         )
-    tokens = [m for m in TOKEN.finditer(pattern) if m[0][-1] in dated]
-    return pattern[tokens[0].start() : tokens[-1].end()] if tokens else ""
+    return form
 
 
 def read_dates(text: pa.Array, form: str, last_year: int = LAST_YEAR) -> Moments:
@@ -212,8 +215,11 @@ def _read_form(text: pa.Array, form: str, last_year: int) -> Moments:
     parts["f"] = pc.utf8_slice_codeunits(pc.utf8_rpad(parts["f"], 6, "0"), 0, 6)
     seconds = days.astype(np.int64) * DAY + hour * 3600 + minute * 60 + second
 
+    # Databases end an open period a microsecond before the year 10000, which would round up.
+    exact = np.minimum((seconds * 10**6 + number("f")) / 1e6, LAST_SECOND)
+
     clock, offsets = np.full(len(text), np.nan), np.zeros(len(text))
-    clock[found] = np.where(valid, (seconds * 10**6 + number("f")) / 1e6, np.nan)
+    clock[found] = np.where(valid, exact, np.nan)
     west = flags(pc.equal(parts["zs"], "-"))
     offsets[found] = np.where(west, -1, 1) * (number("zh") * 3600 + number("zm") * 60)
     pattern = _pattern(text.filter(found), form, parts) if found.any() else ""

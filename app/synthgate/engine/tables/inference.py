@@ -47,7 +47,7 @@ def infer(cells: Cells, asked: ColumnOptions, habits: Habits, lines: NDArray[np.
     if typed is None and wanted not in ("category", "text"):
         typed = _ordered(cells, asked, habits, lines)
     if typed is None:
-        typed = Typed(_coded(cells, wanted), _kept_as_text(cells, wanted, lines))
+        typed = Typed(_coded(cells.as_text(), wanted), _kept_as_text(cells, wanted, lines))
     ours, given = typed.column.style, cells.style
     style = replace(ours, missing=marker or ours.missing, stored_as=given.stored_as)
     if given.dtype is not None:

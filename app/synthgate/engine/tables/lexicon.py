@@ -17,6 +17,7 @@ RECORDS = _set(
     order invoice transaction sample specimen accession household hh study serial chart hospital
     licence license registration insurance tax health"""
 )
+ANONYMISED = _set("unique study trial anon anonymous pseudo masked hashed hash master fake")
 PERSONAL_NUMBERS = _set(
     """ssn socialsecuritynumber socialsecurityno mrn medicalrecord nhsnumber nhsno nino nationalid
     nationalinsurance passport iban ohip healthcard healthnumber taxid pid bsn cpr pesel cpf
@@ -39,7 +40,9 @@ TIMES = _set("year yr month week day hour time timestamp date epoch ts rank")
 
 PATTERNS = {
     "email addresses": r"[^@\s]+@[^@\s]+\.\w{2,}",
-    "phone numbers": r"\+\d[\d ().-]{7,18}\d|\(\d{2,5}\) ?\d{3,4}[ -]?\d{3,4}|\d{3}([ .-])\d{3}\1\d{4}",
+    "phone numbers": (
+        r"\+\d[\d ().-]{7,18}\d|\(\d{2,5}\) ?\d{3,4}[ -]?\d{3,4}|\d{3}([ .-])\d{3}\1\d{4}"
+    ),
     "social security numbers": r"\d{3}-\d{2}-\d{4}",
     "bank account numbers": r"[A-Z]{2}\d{2}( ?[A-Z0-9]{4}){3,7} ?[A-Z0-9]{0,3}",
     "random keys": r"(?i)[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12,}",

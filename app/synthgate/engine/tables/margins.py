@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from itertools import pairwise
 from statistics import median_low
 
@@ -58,9 +59,9 @@ def find_head(rows: Sequence[Sequence[str]], lines: Sequence[int], asked: int | 
 
     if header is None:
         notice = "The first row looks like data, so the columns were numbered. If it holds their "
-        notices = () if asked == 0 else (f"{notice}names, set `header_row` to {lines[body]}.",)
-        return Head([""] * len(rows[body]), 0, body, notices)
-    notices = ()
+        notice += f"names, set `header_row` to {lines[body]}."
+        return Head([""] * len(rows[body]), 0, body, () if asked == 0 else (notice,))
+    notices: tuple[str, ...] = ()
     if header > filled[0]:
         notices += (
             f"Left out {header} row(s) above the header, which is on line {lines[header]}.",
@@ -88,7 +89,8 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
     start = next(at for at in filled if counts[at] > usual / 2)
     below = [at for at in filled if at > start]
     cells = {at: dict(enumerate(rows[at][:HEAD_COLUMNS])) for at in (start, *below)}
-    kinds = {at: {n: _kind(cell) for n, cell in row.items()} for at, row in cells.items()}
+    kind_of = cache(_kind)
+    kinds = {at: {n: kind_of(cell) for n, cell in row.items()} for at, row in cells.items()}
     typed = {}
     for n in range(HEAD_COLUMNS):
         seen = [kinds[at][n] for at in below if kinds[at].get(n)]
@@ -118,6 +120,8 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
         if len(found) < 2 and not (found and (found[0][0] in "([" or counts[at] < usual)):
             break
         body = at + 1
+    if body < len(rows) and {"-"} <= set(rows[body]) <= {"", "-"} and len(below) > 1:
+        body += 1  # units, for columns that have none
 
     over = [n for n in typed if kinds[header].get(n)]
     if over and all(kinds[header][n] == typed[n] for n in over):
@@ -216,7 +220,7 @@ def _footer_size(columns: list[Cells], rows: NDArray[np.intp], filled: NDArray[n
             break
         # A row that holds only a name or an id is data, unless something marks it as a note.
         misplaced = _kind(first.cell(rows[0])) in ("number", "date")
-        prose = text.count(" ") >= 3 or text[0] in "#*(" or text.endswith(":") or ": " in text
+        prose = text.count(" ") >= 3 or text[0] in "#*(`" or text.endswith(":") or ": " in text
         alone = filled[row] <= max(width // 3, 1)
         sure |= row - above > 1 or (alone and (misplaced or prose))
         if sure:

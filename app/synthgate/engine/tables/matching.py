@@ -4,7 +4,7 @@ A copy must equal its original however it was saved, so values are matched exact
 plain spelling, then by what they mean.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -44,7 +44,7 @@ def translations(cells: Cells, real: Codebook) -> Iterator[Cells]:
         yield from (_translated(each, codes) for each in labelled)
 
 
-def _translated(cells: Cells, mapping: dict[str, str]) -> Cells:
+def _translated(cells: Cells, mapping: Mapping[str, str]) -> Cells:
     keys = pc.utf8_lower(pc.utf8_trim_whitespace(pa.array(list(mapping), TEXT)))
     found = pc.index_in(pc.utf8_lower(cells.text), keys)
     return cells.respelt(

@@ -55,7 +55,7 @@ def _strings(real: Column, rows: int, rng: np.random.Generator) -> pa.Array:
     examples = used.take(rng.integers(len(used), size=SHAPES)).to_pylist()
     prefix = ""
     if len(set(examples)) >= SHARED_BY:
-        prefix = re.split(r"\d", os.path.commonprefix(examples))[0]
+        prefix = re.split(r"\d", os.path.commonprefix(examples))[0]  # noqa: RUF071
     suffix = DOMAIN if all("@" in example for example in examples) else ""
     bodies = [example[len(prefix) :][:LONGEST] for example in examples]
     bodies = [body.partition("@")[0] for body in bodies] if suffix else bodies

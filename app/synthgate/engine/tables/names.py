@@ -55,6 +55,8 @@ def _pairs(
     real: list[str], other: list[str], matched: dict[str, str], key: Callable[[str], str]
 ) -> dict[str, str]:
     """Pair the names still unmatched where exactly one on each side has the key."""
+    if len(matched) == min(len(real), len(other)):
+        return {}
     taken = set(matched.values())
     groups: dict[str, tuple[list[str], list[str]]] = defaultdict(lambda: ([], []))
     for name in real:
@@ -75,6 +77,8 @@ def _folded(name: str) -> str:
 
 
 def _plain(name: str) -> str:
+    if name.isascii():
+        return name
     return "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
 
 

@@ -17,6 +17,7 @@ MINUS = "-\N{MINUS SIGN}\N{EN DASH}"
 GAPS = " \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{THIN SPACE}"
 GROUPING = GAPS + "'\N{RIGHT SINGLE QUOTATION MARK}"
 CURRENCY = "[$€£¥₹]|[A-Z]{1,2}[$]|USD|EUR|GBP|CHF|CAD|AUD|kr[.]?|zł"
+FULL_WIDTH = r"[\x{ff10}-\x{ff19}]"
 OTHER_MARK = {".": ",", ",": "."}
 
 
@@ -42,9 +43,14 @@ def read_numbers(text: pa.Array, mark: str) -> tuple[NDArray[np.float64], Style]
     if mark == ".":
         try:
             numbers = np.asarray(text.cast(pa.float64()))
-            return numbers + 0.0, Style(places=_places(text.filter(np.isfinite(numbers)), mark))
+            finite = np.isfinite(numbers)
+            return numbers + 0.0, Style(
+                places=places(text if finite.all() else text.filter(finite), mark)
+            )
         except pa.ArrowInvalid:
             pass
+    if (wide := flags(pc.match_substring_regex(text, FULL_WIDTH))).any():
+        text = pc.if_else(wide, pc.utf8_normalize(text, "NFKC"), text)
     parts = pc.extract_regex(text, PATTERNS[mark])
     found = flags(parts.is_valid())
     lead, prefix, sign, digits, suffix, trail = parts.filter(found).flatten()
@@ -59,11 +65,22 @@ def read_numbers(text: pa.Array, mark: str) -> tuple[NDArray[np.float64], Style]
     style = Style(
         decimal_mark=mark,
         thousands=re.sub(r"\d", "", grouped[0])[0] if grouped else "",
-        places=_places(bare.filter(np.isfinite(sizes)), mark),
+        places=places(bare.filter(np.isfinite(sizes)), mark),
         prefix=_commonest(prefix),
         suffix=_commonest(suffix),
     )
     return numbers, style
+
+
+def number_readings(text: pa.Array, mark: str | None) -> list[tuple[NDArray[np.float64], Style]]:
+    """The numbers under the mark given, or else under a point and, if they differ, a comma."""
+    found = [read_numbers(text, mark or ".")]
+    numbers, style = found[0]
+    if not mark and (np.isnan(numbers).any() or style.thousands or may_be_grouped(text)):
+        with_comma = read_numbers(text, ",")
+        if not np.array_equal(numbers, with_comma[0], equal_nan=True):
+            found.append(with_comma)
+    return found
 
 
 def read_bounds(text: pa.Array) -> NDArray[np.float64]:
@@ -79,10 +96,10 @@ def read_bounds(text: pa.Array) -> NDArray[np.float64]:
 
 def are_codes(text: pa.Array, numbers: NDArray[np.float64]) -> bool:
     """Whether reading these as numbers would lose something: padding, digits or a dialling code."""
-    known = ~np.isnan(numbers)
-    if flags(pc.and_(pc.greater_equal(text, "00"), pc.less(text, "0:")))[known].any():
+    zeros = flags(pc.starts_with(text, "0")) & ~np.isnan(numbers)
+    if zeros.any() and pc.any(pc.greater_equal(text.filter(zeros), "00")).as_py():
         return True
-    long = np.abs(numbers) >= 1e7
+    long = (numbers >= 1e7) | (numbers <= -1e7)
     if not long.any():
         return False
     digits = flags(pc.match_substring_regex(text.filter(np.abs(numbers) >= EXACT), r"^-?\d+$"))
@@ -91,11 +108,19 @@ def are_codes(text: pa.Array, numbers: NDArray[np.float64]) -> bool:
     )
 
 
+def may_be_grouped(text: pa.Array | pa.ChunkedArray) -> bool:
+    """Whether the points in the first of these numbers could all separate thousands."""
+    pointed = [cell for cell in text[:40].to_pylist() if "." in cell]
+    return bool(pointed) and all(
+        re.fullmatch(r"[-+]?[1-9]\d{0,2}\.\d{3}", cell) for cell in pointed
+    )
+
+
 def precision(numbers: NDArray[np.float64]) -> int:
     """The fewest decimals that hold every number exactly."""
     left, decimals = numbers[np.isfinite(numbers)], 0
     # The first few values rule out most candidates at little cost.
-    for part in (left[:64], left):
+    for part in (left[:500], left) if len(left) > 500 else (left,):
         while decimals <= 22 and not np.array_equal(round_to(part, decimals), part):
             decimals += 1
     if decimals <= 22:
@@ -132,8 +157,10 @@ def _grouped(units: pa.Array, separator: str) -> pa.Array:
     return pc.utf8_ltrim(pc.utf8_reverse(backwards), separator)
 
 
-def _places(text: pa.Array, mark: str) -> int:
+def places(text: pa.Array, mark: str) -> int:
     """The decimals that even the shortest number is written with."""
+    if not all(mark in cell for cell in text[:20].to_pylist()):
+        return 0
     at = np.asarray(pc.find_substring(text, mark))
     if not len(at) or at.min() < 0:
         return 0

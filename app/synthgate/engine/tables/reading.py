@@ -199,7 +199,7 @@ def _match(real: Reference, cells: Cells, asked: ColumnOptions) -> Matched:
         cells = cells.without(flags(pc.equal(cells.values, column.style.missing)))
     if column.ordered:
         return match_values(real.typed, cells, real.codebook, asked)
-    return match_codes(column, cells, real.codebook)
+    return match_codes(column, cells.as_text(), real.codebook)
 
 
 def _shortened(notices: list[str]) -> tuple[str, ...]:

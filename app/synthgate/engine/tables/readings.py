@@ -9,7 +9,14 @@ from numpy.typing import NDArray
 
 from synthgate.engine.tables import dates
 from synthgate.engine.tables.cells import Cells
-from synthgate.engine.tables.numerals import NUMERAL, OTHER_MARK, are_codes, precision, read_numbers
+from synthgate.engine.tables.names import words
+from synthgate.engine.tables.numerals import (
+    NUMERAL,
+    OTHER_MARK,
+    are_codes,
+    number_readings,
+    precision,
+)
 from synthgate.engine.tables.source import ColumnOptions
 from synthgate.engine.tables.spellings import are_markers
 from synthgate.engine.tables.table import Style
@@ -48,6 +55,9 @@ def best_readings(cells: Cells, asked: ColumnOptions, habits: Habits) -> list[Re
         return [_dated(dates.from_serials(n.values, form)) for n in numbers[:1]]
     if numbers and not asked.type:
         values = numbers[0].values
+        if not form and _are_excel_dates(cells.name, values):
+            remark = "was read as Excel's count of days. If it is not, set its `type` to number."
+            return [replace(_dated(dates.from_serials(values, "excel")), remark=remark)]
         # Only whole numbers of six or eight digits can be dates as well.
         if not np.nanmin(values) >= (10_100 if form else 18_000_101) or precision(values):
             return [] if _are_codes(cells, numbers[0]) else numbers
@@ -57,36 +67,32 @@ def best_readings(cells: Cells, asked: ColumnOptions, habits: Habits) -> list[Re
     return [] if asked.type or not numbers or _are_codes(cells, numbers[0]) else numbers
 
 
+def _are_excel_dates(name: str, values: NDArray[np.float64]) -> bool:
+    """Named as dates, and ending between 1982 and 2064, which SAS's count of days would not."""
+    dated = {"date", "datum", "dob"} & (said := set(words(name))) and "to" not in said
+    return bool(dated and np.nanmin(values) > 1000 and 30_000 < np.nanmax(values) < 60_000)
+
+
 def _are_codes(cells: Cells, reading: Reading) -> bool:
     return not cells.numeric and are_codes(cells.text, reading.values)
 
 
 def _number_readings(cells: Cells, asked: ColumnOptions, habits: Habits) -> list[Reading]:
     if cells.numeric:
-        return [Reading(np.asarray(cells.values) + 0.0, Style())]
-    first = cells.values[: 3 * SAMPLE].to_pylist()
-    if not asked.type and not any(NUMERAL.match(text) for text in first):
+        return [Reading(np.asarray(cells.values) + 0.0, Style(places=cells.style.places))]
+    first = (text.as_py() for text in cells.values[: 3 * SAMPLE])
+    if not asked.type and not any(map(NUMERAL.match, first)):
         return []
-    mark = asked.decimal_mark or habits.decimal_mark
-    found = [Reading(*read_numbers(cells.values, "." if not asked.decimal_mark else mark))]
-    # A point is a decimal mark for certain, unless three digits follow it every time.
-    settled = not np.isnan(found[0].values).any() and not found[0].style.thousands
-    doubtful = any(re.search(r"\.\d{3}$", text) for text in first) and not any(
-        re.search(r"\.(\d{0,2}|\d{4,})$|^-?(0|\d{4,})\.", text) for text in first
-    )
-    if not asked.decimal_mark and (not settled or doubtful):
-        found.append(Reading(*read_numbers(cells.values, ",")))
-    if len(found) == 2 and np.array_equal(found[0].values, found[1].values, equal_nan=True):
-        found = [found[1] if habits.mark_shown and mark == "," else found[0]]
-    if not habits.mark_shown and len(found) == 2 and found[0].style.places:
+    found = [Reading(*pair) for pair in number_readings(cells.values, asked.decimal_mark)]
+    mark = habits.decimal_mark
+    if found[0].style.places and not habits.mark_shown:
         mark = "."  # every value has a point and three digits: far likelier decimals
     found = _best(cells, found, lambda reading: reading.style.decimal_mark == mark)
-    usual = (
-        mark == "." and not found[0].style.thousands and habits.decimal_mark == "."
-        if found
-        else True
-    )
-    if len(found) == 2 and not habits.mark_shown and not usual:
+    if (
+        len(found) == 2
+        and not habits.mark_shown
+        and (found[0].style.thousands or habits.decimal_mark == ",")
+    ):
         remark = (
             f"fits both decimal marks and was read with {mark!r}. "
             f"If that is wrong, set `decimal_mark` to {OTHER_MARK[mark]!r}."

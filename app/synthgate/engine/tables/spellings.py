@@ -9,14 +9,16 @@ from synthgate.engine.tables.levels import TEXT, flags, positions
 
 # What programs write for no value.
 GAPS = frozenset(
-    r"na n/a n.a. nan nat null none nil <na> (null) #n/a #na #null! \n . .. - -- ? — –".split()  # noqa: RUF001
+    {"na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "(null)", "#n/a", "#na"}
+    | {"#null!", r"\n", ".", "..", "-", "--", "?", "\N{EM DASH}", "\N{EN DASH}"}
 )
 # Among numbers or dates these are missing too, as are Stata's and SAS's `.a` to `.z`.
 MARKERS = GAPS | {
-    *"n x * ** ... --- _ m u nd nr nk dk ns unk unknown missing refused blank k.a. n.d.".split(),
-    *"#value! #div/0! #ref! #num! #name? 0000-00-00 (blank) (missing) suppressed".split(),
-    *("not applicable", "not available", "not known", "not recorded", "not stated"),
-    *("don't know", "no answer", "no data", "0000-00-00 00:00:00"),
+    *("n", "x", "m", "u", "nd", "nr", "nk", "dk", "ns", "unk", "k.a.", "n.d.", "*", "**", "_"),
+    *("...", "---", "unknown", "missing", "refused", "blank", "(blank)", "(missing)", "suppressed"),
+    *("not applicable", "not available", "not known", "not recorded", "not stated", "no data"),
+    *("don't know", "no answer", "0000-00-00", "0000-00-00 00:00:00"),
+    *("#value!", "#div/0!", "#ref!", "#num!", "#name?"),
     *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"),
 }
 # False, then true.

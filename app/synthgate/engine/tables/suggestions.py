@@ -24,6 +24,10 @@ MOST_QUASI_IDENTIFIERS = 8
 MOST_SENSITIVE = 12
 NOT_CORRECTED = ColumnOptions()
 
+PERSONAL_FORMS = tuple(
+    f"Its values look like {kind}." for kind in ("email addresses", "social security numbers")
+)
+
 Suggestion = tuple[Role, str]
 
 
@@ -80,12 +84,14 @@ class Evidence:
 
     @property
     def named_as_person(self) -> bool:
-        stems = {word.removesuffix("id") for word in self.words}
+        """`patient_id` is, and `patient_segment_id` is not."""
         if self.terms & lexicon.PERSONAL_NUMBERS:
             return not self.measured
-        if stems & lexicon.PEOPLE:
-            return self.named_as_key or len(self.words) == 1
-        return False
+        stems = {word.removesuffix("id") for word in set(self.words) - lexicon.KEYS}
+        stems -= lexicon.NUMBERS | lexicon.ANONYMISED
+        return bool(stems and stems <= lexicon.PEOPLE) and (
+            self.named_as_key or len(self.words) == 1
+        )
 
     def sample(self) -> list[str]:
         """Some of the distinct values, as text."""
@@ -146,8 +152,8 @@ def _suggest(known: Evidence) -> Suggestion:
     for topic, terms in lexicon.SENSITIVE.items():
         if known.terms & terms and not dated:
             return "sensitive", f"Its name suggests {topic}."
-    if (topic := _public_topic(known)) is not None:
-        return "quasi_identifier", f"Its name suggests {topic}, which others may know."
+    if fact := _public_topic(known):
+        return "quasi_identifier", f"Its name suggests {fact}, which others may know."
     if dated:
         return "quasi_identifier", "It holds dates, which others may know."
     return "other", "Nothing in its name or values suggests a role."
@@ -177,6 +183,9 @@ def _identifies(known: Evidence) -> str | None:
         return "Its name suggests a person's name or contact details."
     if known.named_as_key and known.uniqueness > 0.9:
         return "Its name suggests a key, and nearly all of its values differ."
+    recorded = known.named_as_key and known.terms & lexicon.RECORDS
+    if recorded and known.uniqueness > 0.25 and known.distinct >= 5 * ENOUGH_VALUES:
+        return "Its name suggests the key of a record, and few rows share a value."
     if known.named_as_person and known.uniqueness > 0.5:
         return "Its name suggests a person's id, and most of its values differ."
     if column.type == "integer" and _numbers_rows(known):
@@ -186,7 +195,8 @@ def _identifies(known: Evidence) -> str | None:
 
 def _named_as_contact(known: Evidence) -> bool:
     if known.terms & lexicon.PHONES:
-        return np.median([sum(map(str.isdigit, value)) for value in known.sample()] or 0) >= 7
+        digits = [sum(map(str.isdigit, value)) for value in known.sample()]
+        return bool(np.median(digits or 0) >= 7)
     if known.column.ordered:
         return False
     whose = set(known.words) - {"name"}
@@ -269,13 +279,14 @@ def _person_id(
     if not candidates:
         return None, None
     best = max(candidates, key=lambda known: (known.named_as_person, known.distinct))
-    return best.column.name, "Its name suggests a person's id, and some values have several rows."
+    return best.column.name, "It looks like a person's id, and some values have several rows."
 
 
 def _repeats_as_people_do(known: Evidence) -> bool:
-    if known.named_as_person:
-        if known.named_as_key or known.terms & lexicon.PERSONAL_NUMBERS:
-            return known.distinct > 2 or known.filled < ENOUGH_VALUES
-        # A column called just `patient` or `subject` may hold a few kinds rather than ids.
-        return known.distinct >= ENOUGH_VALUES
-    return known.words == ["id"]
+    many = known.distinct >= ENOUGH_VALUES
+    if known.named_as_person and known.named_as_key:
+        return known.distinct > 2 or known.filled < ENOUGH_VALUES
+    # A column called just `patient` or `id` may hold a few kinds rather than people.
+    if known.named_as_person or known.words == ["id"]:
+        return many or known.uniqueness > 0.25
+    return many and known.uniqueness > 0.1 and _recognised(known) in PERSONAL_FORMS

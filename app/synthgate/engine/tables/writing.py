@@ -28,6 +28,8 @@ from synthgate.errors import InputError, LimitError
 
 BATCH_CELLS = 2_000_000
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CELL = 1_048_575, 16_384, 32_767
+# A workbook is built in memory, at some 200 bytes a cell.
+WORKBOOK_CELLS = 10_000_000
 # Excel counts a 29 February 1900, so earlier dates are written as text.
 FIRST_EXCEL_DAY = 61
 EXCEL_TOKENS = {"Y": "yyyy", "y": "yy", "m": "mm", "b": "mmm", "B": "mmmm", "d": "dd", "H": "hh"}
@@ -113,6 +115,8 @@ class _Exact(float):
 def _xlsx(table: Table) -> bytes:
     if table.rows > EXCEL_ROWS or len(table.columns) > EXCEL_COLUMNS:
         raise _too_large(f"{EXCEL_ROWS:,} rows and {EXCEL_COLUMNS:,} columns")
+    if table.rows * len(table.columns) > WORKBOOK_CELLS:
+        raise _too_large(f"{WORKBOOK_CELLS:,} cells here")
     sink = io.BytesIO()
     with xlsxwriter.Workbook(sink, {"in_memory": True}) as book:
         book.set_properties({"created": datetime(2000, 1, 1)})

@@ -6,8 +6,9 @@ import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any
+from typing import Any
 
 from synthgate.engine.tables.cells import Sheet
 from synthgate.engine.tables.formats import delimited, json_lines, packages, typed, workbook
@@ -38,30 +39,32 @@ def open_sheet(source: Source, limits: Limits) -> Sheet:
             limits.check(bytes=data.stat().st_size)
             data = data.read_bytes()
         except OSError as error:
-            raise InputError("unreadable_file", f"Cannot open {data}: {error.strerror}.") from None
+            message = f"Cannot open {error.filename}: {error.strerror}."
+            raise InputError("unreadable_file", message) from None
     if not isinstance(data, bytes):
-        with _refusing("DataFrame"):
+        with refusing("DataFrame"):
             return typed.read_frame(data, limits)
     limits.check(bytes=len(data))
     # Twice at most, for a zip of a gzip or of a workbook.
     for _ in range(2):
         if (format := _format(data)) in ("gzip", "zip"):
-            with _refusing(format):
+            with refusing(format):
                 data = _unpacked(data, format, source.options, limits)
-    with _refusing(format := _format(data)):
-        return _read(data, format, source.options, limits)
+    with refusing(format := _format(data)):
+        return _read(data, format, source, limits)
 
 
 def _format(data: bytes) -> str:
     format = next((name for name, start in SIGNATURES.items() if re.match(start, data)), "text")
     if format == "zip":
-        with _refusing(format):
+        with refusing(format):
             names = zipfile.ZipFile(io.BytesIO(data)).namelist()
         return "xlsx" if "xl/workbook.xml" in names else format
     return format
 
 
-def _read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Sheet:
+def _read(data: bytes, format: str, source: Source, limits: Limits) -> Sheet:
+    options = source.options
     if format == "parquet":
         return typed.read_parquet(data, limits)
     if format in ("xlsx", "xls"):
@@ -69,20 +72,20 @@ def _read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> She
     if format in packages.READERS:
         return packages.read(data, format, options, limits)
     text, encoding = as_utf8(data, options.encoding)
-    if re.match(rb'\s*(\[\s*)?\{\s*"', text) and not options.delimiter:
+    name = source.filename or (source.data.name if isinstance(source.data, Path) else "")
+    named_json = re.search(r"(?i)\.(jsonl?|ndjson)\b", name)
+    if (named_json or re.match(rb'\s*(\[\s*)?\{\s*"', text)) and not options.delimiter:
         return json_lines.read(text, encoding, limits)
     return delimited.read(text, encoding, options, limits)
 
 
 def _unpacked(data: bytes, format: str, options: ReadOptions, limits: Limits) -> bytes:
-    opened: Callable[[], IO[bytes] | Any]
-    if format == "gzip":
-        opened = lambda: gzip.open(io.BytesIO(data))  # noqa: E731, SIM115
-    else:
+    opened: Callable[[], Any] = partial(_gunzip, data)
+    if format == "zip":
         archive = zipfile.ZipFile(io.BytesIO(data))
         member = _member(archive, options.sheet)
         limits.check(bytes=member.file_size)
-        opened = lambda: archive.open(member)  # noqa: E731
+        opened = partial(archive.open, member)
     with opened() as stream:
         start = stream.read(min(KEPT_AT_ONCE, limits.bytes + 1))
         size = len(start)
@@ -93,6 +96,10 @@ def _unpacked(data: bytes, format: str, options: ReadOptions, limits: Limits) ->
         return bytes(start)
     with opened() as stream:
         return bytes(stream.read(size))
+
+
+def _gunzip(data: bytes) -> gzip.GzipFile:
+    return gzip.GzipFile(fileobj=io.BytesIO(data))
 
 
 def _member(archive: zipfile.ZipFile, chosen: str | None) -> zipfile.ZipInfo:
@@ -114,7 +121,7 @@ def _member(archive: zipfile.ZipFile, chosen: str | None) -> zipfile.ZipInfo:
 
 
 @contextmanager
-def _refusing(format: str) -> Iterator[None]:
+def refusing(format: str) -> Iterator[None]:
     """Replace a library's error, which may quote a cell, with one of ours."""
     try:
         yield

@@ -27,6 +27,7 @@ from synthgate.errors import InputError, LimitError
 DELIMITERS = ",;\t|"
 SNIFFED_BYTES = 16_000
 BLOCK = 2**24
+LARGE_CELLS = 100_000
 LONGEST_LINE = 2**25
 
 
@@ -100,7 +101,7 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
     layout = Layout("csv", encoding, text.delimiter, newline.decode(), head.row)
 
     start = first[head.body][0] if head.body < len(first) else total + 1
-    if columns := _read_regular(text, head.names, start, total):
+    if columns := _read_regular(text, head.names, start, total, options):
         sheet = Sheet(columns, layout, np.arange(start, total + 1), head.notices)
     else:
         sheet = _read_irregular(text, head, layout)
@@ -108,9 +109,13 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
 
 
 def _delimiter(data: bytes) -> str:
-    lines = data[:SNIFFED_BYTES].decode(errors="ignore").splitlines()[:HEAD_ROWS]
+    lines = (
+        data[:SNIFFED_BYTES].replace(b"\0", b"").decode(errors="ignore").splitlines()[:HEAD_ROWS]
+    )
     # Offered them all, the detector prefers the separator of a list that fills one column.
     throughout = [mark for mark in DELIMITERS if all(mark in line for line in lines[:10] if line)]
+    if len(throughout) == 1:
+        return throughout[0]
     dialect = clevercsv.Detector().detect("\n".join(lines), throughout or list(DELIMITERS))
     return str(dialect.delimiter) if dialect and dialect.delimiter else (*throughout, ",")[0]
 
@@ -131,8 +136,11 @@ def _has_row_names(head: Head, rows: list[list[str]]) -> bool:
     return longer and len({row[0] for row in rows}) == len(rows) > 1
 
 
-def _read_regular(text: Text, names: list[str], start: int, total: int) -> list[Cells] | None:
+def _read_regular(
+    text: Text, names: list[str], start: int, total: int, options: ReadOptions
+) -> list[Cells] | None:
     keys = [str(number) for number in range(len(names))]
+    block = min(max(2**20, 2**14 * len(names)), 2**26)
     spaced = f'{text.delimiter} "'.encode()
     if start > total or spaced in text.data[:SNIFFED_BYTES]:
         return None
@@ -141,7 +149,7 @@ def _read_regular(text: Text, names: list[str], start: int, total: int) -> list[
             pa.py_buffer(text.data),
             arrow_csv.ReadOptions(
                 use_threads=thread_count() > 1,
-                block_size=BLOCK,
+                block_size=block,
                 skip_rows=start - 1,
                 column_names=keys,
             ),
@@ -158,9 +166,15 @@ def _read_regular(text: Text, names: list[str], start: int, total: int) -> list[
     last_line = text.data[text.data.rfind(text.newline[-1:], 0, -2) + 1 :]
     if table.num_rows != total - start + 1 or last_line.count(b'"') % 2:
         return None
-    arrays = dict(enumerate(table.columns))
+    arrays, large = dict(enumerate(table.columns)), table.num_rows * len(names) > LARGE_CELLS
     del table  # so that each column's text is freed once it is encoded
-    return in_threads(lambda n: Cells.of(names[n], arrays.pop(n)), range(len(names)))
+
+    def encode(position: int) -> Cells:
+        name, cells = names[position], arrays.pop(position)
+        plain = large and options.decimal_mark != "," and name not in options.columns
+        return (Cells.of_amounts(name, cells) if plain else None) or Cells.of(name, cells)
+
+    return in_threads(encode, range(len(names)))
 
 
 def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:

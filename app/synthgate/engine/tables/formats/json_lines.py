@@ -49,7 +49,7 @@ def _flat(record: dict[str, Any]) -> dict[str, Any]:
     """Nested objects become columns such as `address.city`, and lists become text."""
     if not {dict, list, bool} & set(map(type, record.values())):
         return record
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in record.items():
         if isinstance(value, dict):
             flat |= {f"{key}.{inner}": leaf for inner, leaf in _flat(value).items()}

@@ -6,17 +6,19 @@ import chardet
 
 from synthgate.errors import InputError
 
+ASCII_EXAMINED = 200_000
+
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8 with no byte order mark, and the encoding that it was in."""
+    # One accent on the last line decides, so all is examined unless there is no such byte.
+    examined = ASCII_EXAMINED if data.isascii() else len(data)
+    era = chardet.EncodingEra.MODERN_WEB
     encoding = (
         encoding
-        or chardet.detect(
-            data,
-            encoding_era=chardet.EncodingEra.MODERN_WEB,
-            max_bytes=len(data) or 1,
-            compat_names=False,
-        )["encoding"]
+        or chardet.detect(data, encoding_era=era, max_bytes=examined, compat_names=False)[
+            "encoding"
+        ]
     )
     if encoding is None:
         raise InputError(

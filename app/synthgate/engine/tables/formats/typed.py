@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import types
 
-from synthgate.engine.tables.cells import Cells, Sheet, cell_text
+from synthgate.engine.tables.cells import Cells, Sheet, cell_text, tidied
 from synthgate.engine.tables.levels import TEXT, joined
 from synthgate.engine.tables.numerals import EXACT
 from synthgate.engine.tables.source import Limits
@@ -70,7 +70,7 @@ def from_series(name: str, series: "Series | Index") -> Cells:
 
 
 def category_texts(dtype: Any) -> pa.Array:
-    return pa.array([cell_text(value).strip() for value in dtype.categories], TEXT)
+    return tidied(pa.array(list(map(cell_text, dtype.categories)), TEXT))
 
 
 def from_arrow(name: str, array: pa.Array | pa.ChunkedArray, stored_as: pa.DataType) -> Cells:
