@@ -36,6 +36,20 @@ class Guesses(Frozen):
     sheets: tuple[str, ...] = ()
 
 
+class CohortProfile(Frozen):
+    """What a file of genotypes holds. Its rows are people, and it has no columns."""
+
+    variants: int
+    """Each alternate allele of a site counts as one."""
+    chromosomes: int
+    """0 where the file gives no positions."""
+    phased: bool
+    missing: float
+    """The share of alleles that were not called."""
+    genetic_map: bool
+    populations: int
+
+
 class Profile(Frozen):
     """A dataset's shape, suggested roles and reading."""
 
@@ -46,6 +60,7 @@ class Profile(Frozen):
     people: int
     guesses: Guesses
     notices: tuple[str, ...] = ()
+    cohort: CohortProfile | None = None
 
     @property
     def names(self) -> list[str]:

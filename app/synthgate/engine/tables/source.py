@@ -37,6 +37,8 @@ class ColumnOptions(Spelling):
 class ReadOptions(Spelling):
     """Corrections for a file. What is left out is guessed."""
 
+    kind: Literal["table", "dosages", "haplotypes"] | None = None
+    """What a matrix of 0, 1 and 2 is: a table, or genotypes with a row a person or a haplotype."""
     encoding: str | None = None
     delimiter: Annotated[str, Field(pattern=r"^[\t -!#-~]$")] | None = None
     header_row: NonNegativeInt | None = None
