@@ -2,7 +2,7 @@
 
 import typer
 
-from synthgate.cli import assess, secure
+from synthgate.cli import assess, secure, service
 
 app = typer.Typer(
     help="Is this synthetic dataset safe to release, and is it still useful?",
@@ -10,6 +10,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+app.add_typer(service.app)
 app.add_typer(assess.app)
 app.add_typer(secure.app, name="secure")
 

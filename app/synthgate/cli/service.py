@@ -1,0 +1,113 @@
+"""The operator's commands. Their settings come from the environment."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, Annotated, NoReturn
+
+import typer
+
+from synthgate.errors import SynthgateError
+
+if TYPE_CHECKING:
+    from synthgate.service.context import Context
+
+app = typer.Typer()
+
+
+@contextmanager
+def operating() -> Iterator["Context"]:
+    """Open the store. What an operator can mend ends the command with a message, not a trace."""
+    from pydantic import ValidationError
+    from sqlalchemy.exc import ArgumentError, OperationalError
+
+    from synthgate.service.context import Context
+    from synthgate.service.logs import configure_logs
+    from synthgate.service.problems import explain
+    from synthgate.service.settings import Settings
+
+    try:
+        settings = Settings()
+        configure_logs(settings.log_level)
+        yield Context(settings)
+    except ValidationError as error:
+        _stop(f"A SYNTHGATE_ setting is wrong. {explain(error.errors())}")
+    except ArgumentError:
+        _stop("SYNTHGATE_DATABASE_URL is not a URL such as postgresql://user:password@host/name.")
+    except OperationalError as error:
+        _stop(f"The database cannot be used: {error.orig}")
+    except (SynthgateError, OSError) as error:
+        _stop(str(error))
+
+
+def _stop(message: str) -> NoReturn:
+    typer.echo(f"Error: {message}", err=True)
+    raise typer.Exit(2)
+
+
+@app.command()
+def serve(
+    port: Annotated[int, typer.Option(min=1, max=65535)] = 8000,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = "127.0.0.1",
+) -> None:
+    """Run the API and the portal. With no broker set, also migrate and run a worker."""
+    from synthgate.service import installation
+    from synthgate.service.auth.service import bootstrap
+    from synthgate.service.tasks.embedded import EmbeddedWorker
+
+    with operating() as context, ExitStack() as stack:
+        # uvicorn raises the signal again when it has stopped, which would skip the clearing up.
+        signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+        if broker_url := context.settings.broker_url:
+            from synthgate.service.tasks.broker import announcer
+
+            installation.check_installation(context)
+            context.announce = announcer(broker_url.get_secret_value())
+        else:
+            installation.migrate(context)
+            embedded = EmbeddedWorker()
+            context.announce = embedded.announce
+            embedded.start()
+            stack.callback(embedded.stop)
+        with context.transaction() as tx:
+            key = bootstrap(tx)
+        if key:
+            typer.echo(f"Your admin key, shown only this once: {key}")
+
+        from synthgate.service.server import Server  # while the worker starts
+
+        Server(context, host, port).run()
+
+
+@app.command()
+def worker() -> None:
+    """Run a Celery worker. Start as many as you need, on any machines."""
+    from synthgate.service.installation import check_installation
+    from synthgate_workers.distributed import run_worker
+
+    with operating() as context:
+        if context.settings.broker_url is None:
+            _stop("Set SYNTHGATE_BROKER_URL. Without a broker, `synthgate serve` runs the jobs.")
+        check_installation(context)
+        run_worker(context)
+
+
+@app.command()
+def migrate() -> None:
+    """Create the database's tables, or bring them up to date."""
+    from synthgate.service import installation
+
+    with operating() as context:
+        installation.migrate(context)
+    typer.echo("The database is up to date.")
+
+
+@app.command()
+def rotate_key() -> None:
+    """Wrap every stored key under a new master key. The service may stay up."""
+    from synthgate.service.installation import rotate_master_key
+
+    with operating() as context:
+        count = rotate_master_key(context)
+    typer.echo(f"Wrapped {count:,} keys under the new master key.")

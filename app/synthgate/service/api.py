@@ -1,0 +1,56 @@
+"""The web application."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+from fastapi_offline import FastAPIOffline
+
+from synthgate.service import health, methods, metrics
+from synthgate.service.auth import routes as auth
+from synthgate.service.context import Context
+from synthgate.service.datasets import routes as datasets
+from synthgate.service.jobs import routes as jobs
+from synthgate.service.middleware import RequestMiddleware
+from synthgate.service.problems import answer_errors_with_problems, documented
+from synthgate.service.tasks.waiting import Watcher
+
+DESCRIPTION = """Is this synthetic dataset safe to release, and is it still useful?
+
+Upload a real table to `/v1/datasets`, post its id to `/v1/jobs`, and read `result.verdict`.
+Send a key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents."""
+
+VERSIONED = [
+    datasets.router,
+    jobs.router,
+    methods.router,
+    auth.router,
+]
+UNVERSIONED = [
+    health.router,
+    metrics.router,
+]
+
+
+def create_app(context: Context) -> FastAPI:
+    app = FastAPIOffline(
+        title="Synthgate",
+        version=version("synthgate"),
+        description=DESCRIPTION,
+        redoc_url=None,
+        static_url="/docs/static",
+        swagger_ui_parameters={"validatorUrl": None},
+        generate_unique_id_function=lambda route: route.name,
+        strict_content_type=False,  # so that `curl -d` works; no cookie opens these routes
+        telemetry={"tracing": False, "logs": False},  # both would export exceptions' messages
+    )
+    app.state.context = context
+    app.state.watcher = Watcher(context)
+    app.state.metrics = metrics.Metrics(context)
+    v1 = APIRouter(prefix="/v1", responses=documented(400, 401, 403, 413, 422, 429, 503))
+    for router in VERSIONED:
+        v1.include_router(router)
+    for router in (v1, *UNVERSIONED):
+        app.include_router(router)
+    answer_errors_with_problems(app)
+    app.add_middleware(RequestMiddleware, durations=app.state.metrics.durations)
+    return app

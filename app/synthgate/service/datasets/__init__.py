@@ -1,0 +1,1 @@
+"""Uploaded files: storing, reading, correcting and destroying them."""

@@ -1,0 +1,114 @@
+"""The database: its connection, and what all models share."""
+
+import secrets
+import sqlite3
+import time
+from datetime import UTC, datetime
+from typing import Any, ClassVar
+
+from sqlalchemy import (
+    URL,
+    DateTime,
+    Dialect,
+    Engine,
+    LargeBinary,
+    MetaData,
+    TypeDecorator,
+    create_engine,
+    event,
+    make_url,
+)
+from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
+
+from synthgate.errors import SynthgateError
+from synthgate.service.settings import Settings
+
+SQLITE_FILE = "synthgate.db"
+PATIENCE_SECONDS = 30
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time in UTC, which SQLite would otherwise hand back without its zone."""
+
+    impl = DateTime(timezone=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and value.astimezone(UTC)
+
+    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
+        return value and (value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC))
+
+
+class Wrapped(TypeDecorator[bytes]):
+    """A secret encrypted by `Transaction.wrap`. Key rotation finds every column of this type."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+
+class Base(DeclarativeBase):
+    metadata = MetaData(
+        naming_convention={
+            "ix": "ix_%(table_name)s_%(column_0_N_name)s",
+            "uq": "uq_%(table_name)s_%(column_0_N_name)s",
+            "fk": "fk_%(table_name)s_%(column_0_name)s",
+            "pk": "pk_%(table_name)s",
+        }
+    )
+    type_annotation_map: ClassVar = {datetime: Moment}
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+def new_id(prefix: str) -> str:
+    """An id that sorts by the time it was made, so that lists need no other order."""
+    return f"{prefix}_{time.time_ns() // 1000:014x}{secrets.token_hex(6)}"
+
+
+class Record(Base):
+    """A row with an id from `new_id`."""
+
+    __abstract__ = True
+
+    id: Mapped[str] = mapped_column(primary_key=True, sort_order=-2)
+    created_at: Mapped[datetime] = mapped_column(default=now, sort_order=-1)
+
+
+def database_url(settings: Settings) -> URL:
+    if settings.database_url is None:
+        return URL.create("sqlite", database=str(settings.data_dir.resolve() / SQLITE_FILE))
+    url = make_url(settings.database_url.get_secret_value())
+    if url.get_backend_name() in ("postgres", "postgresql"):
+        return url.set(drivername="postgresql+psycopg")
+    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+        return url
+    raise SynthgateError(
+        "bad_setting", "SYNTHGATE_DATABASE_URL must name a PostgreSQL database or a SQLite file."
+    )
+
+
+def connect(settings: Settings) -> Engine:
+    url = database_url(settings)
+    shared: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
+    if url.get_backend_name() == "postgresql":
+        options = {
+            "connect_timeout": 5,
+            "tcp_user_timeout": PATIENCE_SECONDS * 1000,
+            # A frozen process must not keep its locks for ever.
+            "options": f"-c idle_in_transaction_session_timeout={PATIENCE_SECONDS}s",
+        }
+        return create_engine(url, pool_pre_ping=True, connect_args=options, **shared)
+    # The driver begins a transaction at the first write. Reads before it take no lock and see
+    # what is committed, as they do in PostgreSQL.
+    options = {"timeout": PATIENCE_SECONDS, "isolation_level": "IMMEDIATE"}
+    engine = create_engine(url, connect_args=options, **shared)
+    event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    for pragma in ("journal_mode=WAL", "synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
+        connection.execute(f"PRAGMA {pragma}")

@@ -1,0 +1,127 @@
+"""The store as a whole: making it, checking that this process fits it, and changing its key."""
+
+from functools import cache
+
+from alembic import command
+from alembic.config import Config
+from alembic.runtime.migration import MigrationContext
+from alembic.script import ScriptDirectory
+from cryptography.fernet import InvalidToken
+from sqlalchemy import select, update
+from sqlalchemy.orm import Mapped, mapped_column
+
+from synthgate.errors import SynthgateError
+from synthgate.service.audit.service import record
+from synthgate.service.context import MASTER_KEY_LOCK, Context, Transaction
+from synthgate.service.db import Record, Wrapped, new_id
+from synthgate.service.encryption import KEY_FILE, new_master_key
+from synthgate.service.models import all_tables
+
+
+class Installation(Record):
+    """The store's one row about itself."""
+
+    __tablename__ = "installation"
+
+    key_check: Mapped[bytes] = mapped_column(Wrapped)
+    """Opens only under the right master key."""
+
+    @property
+    def marker(self) -> str:
+        """A file which shows that the file store belongs with this database."""
+        return f"installations/{self.id}"
+
+
+def alembic_config(tx: Transaction | None = None) -> Config:
+    config = Config(attributes={"connection": tx and tx.connection()})
+    config.set_main_option("script_location", "synthgate_migrations:.")
+    return config
+
+
+@cache
+def _revisions() -> list[str]:
+    """Newest first."""
+    scripts = ScriptDirectory.from_config(alembic_config())
+    return [script.revision for script in scripts.walk_revisions()]
+
+
+def stored_revision(tx: Transaction) -> str | None:
+    revision = MigrationContext.configure(tx.connection()).get_current_revision()
+    if revision and revision not in _revisions():
+        raise SynthgateError("newer_format", "A later Synthgate migrated this database. Upgrade.")
+    return revision
+
+
+def upgrade_schema(context: Context, revision: str = "head") -> None:
+    with context.transaction() as tx:
+        if not tx.on_postgres:  # SQLite alters a table by dropping it and copying it back
+            tx.connection().exec_driver_sql("PRAGMA foreign_keys=OFF")
+        tx.lock("migrate")
+        stored_revision(tx)
+        command.upgrade(alembic_config(tx), revision)
+    context.engine.dispose()
+
+
+def migrate(context: Context) -> None:
+    """Make the store, or bring it up to date. Several processes may do so at once."""
+    upgrade_schema(context)
+    with context.transaction() as tx:
+        tx.lock("migrate")
+        if tx.scalar(select(Installation)) is None:
+            if not context.master_keys.read():
+                context.master_keys.write([new_master_key()])
+            installation = Installation(id=new_id("store"), key_check=tx.wrap(b""))
+            context.storage.put_encrypted(installation.marker, b"")
+            tx.add(installation)
+    check_installation(context)
+
+
+def check_installation(context: Context) -> None:
+    """Refuse to work on a store that this process would misread or split in two."""
+    with context.transaction() as tx:
+        current = stored_revision(tx) == _revisions()[0]
+        installation = tx.scalar(select(Installation)) if current else None
+        if installation is None:
+            raise SynthgateError(
+                "not_migrated", "The database is not up to date. Run `synthgate migrate`."
+            )
+        try:
+            tx.unwrap(installation.key_check)
+        except InvalidToken:
+            raise SynthgateError(
+                "bad_master_key",
+                "The master key is not the one that this database was encrypted under. Give every "
+                f"process the same SYNTHGATE_MASTER_KEY or {KEY_FILE}.",
+            ) from None
+    if not context.storage.exists(installation.marker):
+        raise SynthgateError(
+            "wrong_storage",
+            "The file store does not belong with this database. Give every process the same "
+            "SYNTHGATE_DATA_DIR or S3 bucket.",
+        )
+
+
+def rotate_master_key(context: Context) -> int:
+    """Wrap every secret under a new master key, and return how many there are.
+
+    A key file gains the new key first and keeps the old ones, which earlier backups need. A key
+    given as a setting is the operator's to change: its first key is taken to be the new one.
+    """
+    check_installation(context)
+    keys, rewrapped = context.master_keys, 0
+    with context.transaction() as tx:
+        tx.lock(MASTER_KEY_LOCK)
+        if keys.file:
+            keys.write([new_master_key(), *keys.read()])
+        cipher = keys.cipher
+        for table in all_tables().sorted_tables:
+            for column in (c for c in table.columns if isinstance(c.type, Wrapped)):
+                for *ids, old in tx.execute(select(*table.primary_key, column)).all():
+                    if old is not None:
+                        row = (c == id for c, id in zip(table.primary_key, ids, strict=True))
+                        # The old value is in the test so that a key just destroyed stays so.
+                        change = update(table).where(*row, column == old)
+                        tx.execute(change.values({column: cipher.rotate(old)}))
+                        rewrapped += 1
+        record(tx, None, "master_key.rotated", secrets=rewrapped)
+    return rewrapped

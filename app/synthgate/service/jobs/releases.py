@@ -1,0 +1,85 @@
+"""A job's synthetic table, and handing it out."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, Self
+
+from fastapi.responses import StreamingResponse
+
+from synthgate.errors import InputError
+from synthgate.service import engine_calls
+from synthgate.service.audit.service import record
+from synthgate.service.auth.caller import Caller
+from synthgate.service.context import Context, Transaction
+from synthgate.service.encryption import DataKey
+from synthgate.service.jobs.models import Job
+from synthgate.service.jobs.service import get_job
+from synthgate.service.problems import Conflict
+from synthgate.service.storage import Storage
+
+
+@dataclass(frozen=True)
+class Release:
+    """A stored release. Its methods can be slow, so call them outside a transaction."""
+
+    folder: str
+    key: DataKey
+
+    @classmethod
+    def of(cls, tx: Transaction, job: Job) -> Self:
+        job.require_success()
+        key = job.key(tx)
+        assert job.folder
+        return cls(job.folder, key)
+
+    def store(self, storage: Storage, table: Any, default_format: str) -> None:
+        storage.write(f"{self.folder}/release", self.key, engine_calls.archive(table))
+        self._write(storage, table, default_format)
+
+    def table(self, storage: Storage) -> Any:
+        return engine_calls.load(storage.read(f"{self.folder}/release", self.key))
+
+    def file(self, storage: Storage, format: str) -> Iterator[bytes]:
+        """A file is written once and kept, so that its hash outlasts any change of library."""
+        path = f"{self.folder}/release.{format}"
+        if not storage.exists(path):
+            self._write(storage, self.table(storage), format)
+        chunks = storage.stream(path, self.key)
+        return chain([next(chunks)], chunks)  # a failure shows before the answer has begun
+
+    def _write(self, storage: Storage, table: Any, format: str) -> None:
+        content = engine_calls.write(table, format)
+        storage.write(f"{self.folder}/release.{format}", self.key, content)
+
+
+def download(
+    context: Context, caller: Caller, id: str, format: str | None, override: str | None
+) -> StreamingResponse:
+    """The event is committed before the first byte leaves."""
+    override = (override or "").strip() or None
+    with context.transaction() as tx:
+        job = get_job(tx, caller, id)
+        _check_download(tx, caller, job, override)
+        release = Release.of(tx, job)
+    format = format or job.formats[0]
+    if format not in job.formats:
+        raise InputError("unknown_format", f"`format` must be one of {', '.join(job.formats)}.")
+    content = release.file(context.storage, format)
+    with context.transaction() as tx:
+        details = {"format": format, "verdict": job.verdict, "override": override}
+        record(tx, caller, "release.downloaded", job, **details)
+    return StreamingResponse(
+        content,
+        media_type=engine_calls.MEDIA_TYPES[format],
+        headers={"Content-Disposition": f'attachment; filename="synthetic-{job.id}.{format}"'},
+    )
+
+
+def _check_download(tx: Transaction, caller: Caller, job: Job, override: str | None) -> None:
+    if job.verdict == "fail" and not override and not job.erased_at:
+        raise Conflict(
+            "verdict_failed",
+            "The verdict is fail, so this table may hold real rows. To take it anyway, give "
+            "`override` with your reason, which is recorded.",
+        )

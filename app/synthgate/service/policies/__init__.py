@@ -1,0 +1,1 @@
+"""The policies that jobs are judged by."""

@@ -1,0 +1,140 @@
+"""Encrypted files, in the data folder or in an S3-compatible bucket."""
+
+from collections.abc import AsyncIterable, AsyncIterator, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from io import BytesIO
+from typing import Any
+
+from anyio import to_thread
+from cryptography.exceptions import InvalidTag
+from obstore.exceptions import BaseError
+from obstore.store import LocalStore, S3Store
+
+from synthgate.errors import SynthgateError
+from synthgate.service.encryption import DataKey, flush_to_disk
+from synthgate.service.settings import Settings
+
+FOLDER = "files"
+
+
+class StorageError(SynthgateError):
+    """A file could not be written or read back."""
+
+
+@contextmanager
+def _reported() -> Iterator[None]:
+    try:
+        yield
+    except (FileNotFoundError, InvalidTag) as error:
+        raise StorageError(
+            "stored_file_damaged",
+            "A stored file is missing or has been changed. Restore a backup, or upload it again.",
+        ) from error
+    except (BaseError, OSError) as error:
+        raise StorageError(
+            "storage_failed",
+            "The file store is full or out of reach. Try again once its operator has mended it.",
+        ) from error
+
+
+class Storage:
+    """Nothing reaches it unencrypted, and a write that fails leaves no file behind."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._folder = None if settings.s3_bucket else settings.data_dir.resolve() / FOLDER
+        self.store = (
+            LocalStore(self._folder, mkdir=True, automatic_cleanup=False)
+            if self._folder
+            else _bucket(settings)
+        )
+
+    def write(self, path: str, key: DataKey, data: bytes) -> None:
+        self.put_encrypted(path, key.encrypt(path, data))
+
+    def put_encrypted(self, path: str, content: Any) -> None:
+        with _reported():
+            self.store.put(path, content)
+            self._make_durable(path)
+
+    async def write_stream(self, path: str, key: DataKey, chunks: AsyncIterable[bytes]) -> None:
+        refusal: list[Exception] = []
+
+        async def encrypted() -> AsyncIterator[bytes]:
+            encryptor = key.encryptor(path)
+            try:
+                async for chunk in chunks:
+                    yield encryptor.update(chunk)
+            except Exception as error:  # obstore would hand it back as one of its own
+                refusal.append(error)
+                raise
+            yield encryptor.finalize()
+
+        try:
+            with _reported():
+                await self.store.put_async(path, encrypted(), max_concurrency=4)
+                await to_thread.run_sync(self._make_durable, path)
+        finally:
+            if refusal:
+                raise refusal[0]
+
+    def stream(self, path: str, key: DataKey) -> Iterator[bytes]:
+        with _reported():
+            yield from key.decrypt(path, self.store.get(path).stream(1 << 20))
+
+    def read(self, path: str, key: DataKey) -> bytes:
+        content = BytesIO()  # unlike a join, this never holds the file twice
+        content.writelines(self.stream(path, key))
+        return content.getvalue()
+
+    def exists(self, path: str) -> bool:
+        with _reported(), suppress(FileNotFoundError):
+            return bool(self.store.head(path))
+        return False
+
+    def files(self, folder: str | None = None) -> Iterator[tuple[str, datetime]]:
+        """Each file's path, and when it was written."""
+        with _reported():
+            for batch in self.store.list(folder):
+                yield from ((file["path"], file["last_modified"]) for file in batch)
+
+    def delete(self, path: str) -> None:
+        with _reported(), suppress(FileNotFoundError):
+            self.store.delete(path)
+
+    def delete_folder(self, folder: str) -> None:
+        for path, _ in list(self.files(folder)):
+            self.delete(path)
+
+    def _make_durable(self, path: str) -> None:
+        """obstore renames a local file into place, but leaves it in the page cache."""
+        if self._folder:
+            file = self._folder / path
+            for entry in (file, *file.parents[: path.count("/") + 1]):
+                flush_to_disk(entry)
+
+
+def _bucket(settings: Settings) -> S3Store:
+    options: dict[str, Any] = {"region": settings.s3_region}
+    if settings.s3_access_key_id and settings.s3_secret_access_key:
+        options["access_key_id"] = settings.s3_access_key_id
+        options["secret_access_key"] = settings.s3_secret_access_key.get_secret_value()
+    elif not settings.s3_instance_credentials:
+        raise SynthgateError(
+            "bad_setting",
+            "S3 storage needs SYNTHGATE_S3_ACCESS_KEY_ID and SYNTHGATE_S3_SECRET_ACCESS_KEY, or "
+            "SYNTHGATE_S3_INSTANCE_CREDENTIALS=true to use the machine's own role.",
+        )
+    if settings.s3_endpoint:
+        options["endpoint"] = settings.s3_endpoint
+    return S3Store(
+        settings.s3_bucket,
+        client_options={
+            "allow_http": (settings.s3_endpoint or "").startswith("http://"),
+            # The default of 30 s covers a whole download, so it would cut off large files.
+            "timeout": timedelta(hours=6),
+            "read_timeout": timedelta(seconds=60),
+        },
+        retry_config={"max_retries": 5, "retry_timeout": timedelta(seconds=30)},
+        **options,
+    )
