@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.private.curator import noise_distance
-from synthgate.engine.synthesis.private.graphical import Marginals, buckets
+from synthgate.engine.synthesis.private.graphical import Marginals
+from synthgate.engine.synthesis.private.junction import buckets
 from synthgate.engine.synthesis.private.network import (
     Clique,
     NetworkModel,

@@ -94,11 +94,11 @@ class DomainFinder:
         points, weights = curator.common(values, self.rho, self.delta)
         values = values[~np.isin(values, points) & (values != MISSING)]
 
-        found = ranges.find_scale(values, bounds, curator, rho)
+        found = ranges.find_scale(values, points, bounds, curator, rho)
         if len(found) and grain is None:
             grain = ranges.find_grain(blank, values, curator, rho)
         blank = _styled(blank, points, grain)
-        low, high, counts = ranges.refine(blank, values, found, curator, rho)
+        low, high, counts = ranges.refine(blank, values, points, found, curator, rho)
         if bounds:
             low, high = low.clip(*bounds), high.clip(*bounds)
             if not len(points) + len(low):

@@ -86,7 +86,7 @@ class PrivateOptions(NarrowOptions):
         super().check(types)
         for name, domain in self.domain.items():
             if name not in types:
-                message = f"options.domain names the column {name!r}, which the table lacks."
+                message = f"options.domain names the column {name!r}, which is not synthesised."
                 raise InputError("unknown_column", message, name)
             if not domain.fits(types[name]):
                 message = (

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.synthesis.private.codec import Floats
+from synthgate.engine.synthesis.private.codec import MISSING, Floats
 from synthgate.engine.synthesis.private.curator import Curator
 from synthgate.engine.synthesis.private.options import MOST_DECIMALS
 from synthgate.engine.tables.table import DAY, Column, Style
@@ -18,12 +18,14 @@ _POWERS = 2.0 ** np.arange(-50, 64)
 OCTAVES = np.concatenate([-_POWERS[::-1], _POWERS])
 # Shares of the `rho` that each function here is given.
 SCALE, GRAIN, SPLITS = 0.38, 0.16, (0.23, 0.23)
-# In standard deviations of the noise: a count that is surely not 0, one that is likely not, and
-# what each part of a split range should hold.
-SURE, LIKELY, PART = 4.0, 2.5, 5.0
+# In standard deviations of the noise: how surely a count is not 0, and what each part of a split
+# range should hold.
+SURE, LIKELY, POSSIBLE, PART = 4.5, 2.5, 1.25, 5.5
 MOST_PARTS = 256
-# A range stays whole unless its clearly full parts hold this much of it.
-KEPT_SHARE = 0.7
+# A thin tail shows in the sum of this many neighbouring ranges.
+RUNS = (1, 4, 16)
+# A range of at most this many steps may be a list of codes.
+CODES = 16
 
 _CALENDAR = [Style(months=12), Style(months=3), Style(months=1)]
 _DECIMALS = [Style(decimals=decimals) for decimals in range(MOST_DECIMALS + 1)]
@@ -51,6 +53,19 @@ class Ranges:
     def take(self, chosen: NDArray[np.bool_]) -> "Ranges":
         return Ranges(self.low[chosen], self.end[chosen], self.counts[chosen])
 
+    def inside(self, known: Floats, sure: float) -> NDArray[np.bool_]:
+        """Which ranges surely have values on both sides: known ones, or a run of noisy counts.
+
+        `sure` is the count that would prove a single range full.
+        """
+        known = known[known != MISSING]
+        after, before = self.end > known.min(initial=np.inf), self.low <= known.max(initial=-np.inf)
+        for run in RUNS:
+            proven = np.convolve(self.counts, np.ones(run)) > sure * np.sqrt(run)
+            after |= np.logical_or.accumulate(proven[: len(self)])
+            before |= np.logical_or.accumulate(proven[::-1][: len(self)])[::-1]
+        return after & before
+
 
 def grain_of(column: Column, values: Floats) -> NDArray[np.intp]:
     """For each value, the coarsest of its type's grains that holds it exactly."""
@@ -65,15 +80,16 @@ def grain_of(column: Column, values: Floats) -> NDArray[np.intp]:
 
 
 def find_scale(
-    values: Floats, bounds: tuple[float, float] | None, curator: Curator, rho: float
+    values: Floats, points: Floats, bounds: tuple[float, float] | None, curator: Curator, rho: float
 ) -> Ranges:
-    """The octaves that hold rows. Public bounds rule out wild ones, so less proof is asked."""
-    edges, proof, rho = OCTAVES, SURE, rho * SCALE
+    """The octaves that hold rows. Less proof is asked between known values or public bounds."""
+    edges, rho = OCTAVES, rho * SCALE
     if bounds:
         inner = OCTAVES[(bounds[0] < OCTAVES) & (bounds[1] >= OCTAVES)]
-        edges, proof = np.array([bounds[0], *inner, np.nextafter(bounds[1], np.inf)]), LIKELY
-    counts = curator.noisy(np.histogram(values, edges)[0], rho)
-    return Ranges(edges[:-1], edges[1:], counts).take(counts > floor(curator, rho, proof))
+        edges = np.array([bounds[0], *inner, np.nextafter(bounds[1], np.inf)])
+    found = Ranges(edges[:-1], edges[1:], curator.noisy(np.histogram(values, edges)[0], rho))
+    inside = found.inside(np.append(points, bounds or ()), floor(curator, rho, SURE))
+    return found.take(inside & (found.counts > floor(curator, rho, LIKELY)))
 
 
 def find_grain(column: Column, values: Floats, curator: Curator, rho: float) -> int | None:
@@ -84,7 +100,7 @@ def find_grain(column: Column, values: Floats, curator: Curator, rho: float) -> 
 
 
 def refine(
-    blank: Column, values: Floats, found: Ranges, curator: Curator, rho: float
+    blank: Column, values: Floats, points: Floats, found: Ranges, curator: Curator, rho: float
 ) -> tuple[Floats, Floats, Floats]:
     """The lowest value, highest value and count of finer ranges on the column's grain."""
     step = blank.style.step or 10.0**-blank.style.decimals
@@ -93,37 +109,34 @@ def refine(
     found = Ranges(low, end, found.counts).take(low < end)
     for share in SPLITS:
         if len(found):
-            found = _split(steps, found, curator, rho * share)
+            found = _split(steps, points / step, found, curator, rho * share)
     return blank.rounded(found.low * step), blank.rounded((found.end - 1) * step), found.counts
 
 
-def _split(steps: Floats, ranges: Ranges, curator: Curator, rho: float) -> Ranges:
-    """Cut ranges of whole steps as finely as their counts allow, and trim their empty ends."""
-    sigma, widths = curator.sigma(rho), ranges.end - ranges.low
-    part = max(PART * sigma, 2 * curator.rows_per_person, ranges.counts.sum() / MOST_PARTS)
-    parts = np.minimum(np.maximum(ranges.counts // part, 2), widths).astype(np.intp)
-    whole = np.repeat(np.arange(len(ranges)), parts)
-    place = np.arange(len(whole)) - (parts.cumsum() - parts)[whole]
+def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho: float) -> Ranges:
+    """Cut ranges of whole steps as finely as their counts allow, and drop the empty parts."""
+    widths = ranges.end - ranges.low
+    # Even a thin range is cut if it may hold codes, or the end of the values.
+    outermost = np.isin(np.arange(len(ranges)), (0, len(ranges) - 1))
+    least = np.where(widths <= CODES, 4, 1 + outermost)
+    size = max(floor(curator, rho, PART), ranges.counts.sum() / MOST_PARTS)
+    parts = np.minimum(np.maximum(ranges.counts // size, least), widths).astype(np.intp)
+    whole, firsts = np.repeat(np.arange(len(ranges)), parts), parts.cumsum() - parts
+    place = np.arange(len(whole)) - firsts[whole]
     low, end = (
         ranges.low[whole] + np.floor(widths[whole] * (place + side) / parts[whole])
         for side in (0, 1)
     )
-    counts = curator.noisy(np.diff(np.searchsorted(steps, [low, end]), axis=0)[0], rho)
+    counts = curator.noisy(np.searchsorted(steps, end) - np.searchsorted(steps, low), rho)
 
-    # A thin part where two ranges meet is more likely a dip than the end of the values.
-    meets = np.isin(low, ranges.end) | np.isin(end, ranges.low)
-    clear = counts > np.where(meets, floor(curator, rho, 1), floor(curator, rho, LIKELY))
-    kept = []
-    for index in range(len(ranges)):
-        own = np.flatnonzero(whole == index)
-        full = own[clear[own]]
-        total = counts[own].sum()
-        if len(full) and counts[full].sum() > ranges.counts[index] * KEPT_SHARE:
-            own = own[(own >= full[0]) & (own <= full[-1]) & (counts[own] > floor(curator, rho))]
-            kept += zip(low[own], end[own], counts[own], strict=True)
-        elif total > floor(curator, rho / len(own), 1):  # too thin to split, but not empty
-            kept.append((ranges.low[index], ranges.end[index], (ranges.counts[index] + total) / 2))
-    return Ranges(*np.array(kept, np.float64).reshape(-1, 3).T)
+    # A part that widens the column's bounds must be sure, or else the best of a range that was.
+    possible = counts > floor(curator, rho, POSSIBLE)
+    best = counts == np.maximum.reduceat(counts, firsts)[whole]
+    known = np.append(points, low[best & possible])
+    kept = possible & Ranges(low, end, counts).inside(known, floor(curator, rho, SURE))
+    totals = (parts * ranges.counts + np.add.reduceat(counts, firsts)) / (parts + 1)
+    shares = counts[kept] / np.add.reduceat(counts * kept, firsts)[whole[kept]]
+    return Ranges(low[kept], end[kept], shares * np.maximum(totals, 1)[whole[kept]])
 
 
 def floor(curator: Curator, rho: float, deviations: float = 0) -> float:
