@@ -2,8 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -13,84 +11,15 @@ from synthgate.engine.tables import dates
 from synthgate.engine.tables.cells import Cells, Codebook
 from synthgate.engine.tables.inference import STRAYS, Typed
 from synthgate.engine.tables.levels import TEXT
-from synthgate.engine.tables.matching import Matched, overlap, translations
+from synthgate.engine.tables.matching import Matched, translations
 from synthgate.engine.tables.numerals import number_readings, read_bounds, read_numbers
 from synthgate.engine.tables.readings import day_first, sample_of
 from synthgate.engine.tables.source import ColumnOptions
 from synthgate.engine.tables.spellings import are_markers, truths
-from synthgate.engine.tables.table import DATE_TYPES, DAY, Column, round_to
+from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
+from synthgate.engine.tables.target import Target, Values
 
-Values = NDArray[np.float64]
 SENTINEL = re.compile(r"-[1-9]|-?9+[789]")
-
-
-@dataclass(frozen=True, eq=False)
-class Target:
-    """The real column, and what is needed to tell how well values fit it."""
-
-    typed: Typed
-
-    @property
-    def column(self) -> Column:
-        return self.typed.column
-
-    @cached_property
-    def distinct(self) -> tuple[Values, NDArray[np.intp]]:
-        return np.unique(self.column.values[~self.column.missing], return_counts=True)
-
-    def nearest(self, values: Values) -> NDArray[np.intp]:
-        known = self.distinct[0].clip(-1e300, 1e300)
-        return np.searchsorted(known[:-1] / 2 + known[1:] / 2, values)
-
-    def fit(self, values: Values, counts: NDArray[np.intp]) -> float:
-        """Equal values count most, then values in the real range, then any that were read."""
-        known, held = self.distinct
-        weights = counts / max(counts.sum(), 1)
-        read = weights[~np.isnan(values)].sum()
-        if not len(known):
-            return float(read)
-        at = self.nearest(values)
-        equal = overlap(held, np.where(known[at] == values, at, -1), counts)
-        within = weights[(values >= known[0]) & (values <= known[-1])].sum()
-        return float(4 * equal + within + read)
-
-    def restored(self, values: Values) -> Values:
-        """Undo the rounding of single precision, or of a spreadsheet's 15 or 10 digits."""
-        type, decimals = self.column.type, self.column.style.decimals
-        known = values[np.isfinite(values)]
-        on_grid = np.array_equal(round_to(known, decimals), known)
-        if type in DATE_TYPES:
-            return values if on_grid and decimals <= 3 else self._snapped(values, 1e-3)
-        if on_grid and np.abs(known).max(initial=0) < 2**23 / 10**decimals:
-            return values
-        if _are_single(values) or _are_single(self.column.values):
-            values = self._snapped(values, None)
-        if not decimals:
-            return values
-        if any(float(f"{value:.10g}") != value for value in known[:1000]):
-            return self._snapped(values, np.abs(values) * 1e-14)
-        # Excel saves a CSV file as it shows it: in ten digits, of which nine at most are decimals.
-        least = 1 if np.array_equal(round_to(known, 9), known) else 0
-        return self._snapped(values, np.maximum(np.abs(values), least) * 5.1e-10)
-
-    def _snapped(self, values: Values, tolerance: Values | float | None) -> Values:
-        if not len(self.distinct[0]):
-            return values
-        near = self.distinct[0][self.nearest(values)]
-        with np.errstate(invalid="ignore", over="ignore"):
-            if tolerance is None:
-                close = near.astype(np.float32) == values.astype(np.float32)
-            else:
-                close = np.abs(near - values) <= tolerance
-        return np.where(close & np.isfinite(values) & np.isfinite(near), near, values)
-
-
-def _are_single(values: Values) -> bool:
-    """Whether the numbers may have passed through single precision."""
-    some = values[np.abs(values) < 1e38][:1000]
-    single = some.astype(np.float32)
-    shortest = np.asarray(pa.array(single).cast(pa.string()).cast(pa.float64()))
-    return bool(((single == some) | (shortest == some)).all())
 
 
 def match_values(real: Typed, cells: Cells, codebook: Codebook, asked: ColumnOptions) -> Matched:
@@ -114,6 +43,8 @@ def match_values(real: Typed, cells: Cells, codebook: Codebook, asked: ColumnOpt
             f"Column {real.column.name!r} has {cells.counts[junk].sum():,} cell(s) that are not of "
             f"type {real.column.type}. {STRAYS}"
         )
+    if real.column.type == "datetime" and real.column.style.step == 60:
+        values = values // 60 * 60
     column = real.column.holding(cells.spread(values))
     if _lost_seconds(real.column, values):
         notices.append(f"Column {column.name!r} has no seconds, so times were compared by minute.")
