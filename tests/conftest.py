@@ -2,6 +2,8 @@ import pytest
 
 from tests.needs import SHARED_DATA, need
 
+pytest_plugins = ["tests.service.fixtures"]
+
 
 @pytest.fixture(scope="session")
 def shared():
