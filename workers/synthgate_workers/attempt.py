@@ -12,6 +12,7 @@ import structlog
 from sqlalchemy.exc import InterfaceError, InternalError, OperationalError, TimeoutError
 
 from synthgate.errors import SynthgateError
+from synthgate.service.certificates import hashing
 from synthgate.service.context import Context, Transaction
 from synthgate.service.datasets import work as reading
 from synthgate.service.jobs import work as assessing
@@ -52,6 +53,8 @@ class Attempt:
         self.stopping = stopping
         self.claim = claim
         self.work: tasks.Work = assessing if claim.lane.endswith("jobs") else reading
+        if claim.subject_id.startswith(hashing.PREFIX):
+            self.work = hashing
 
     def run(self) -> None:
         started = time.monotonic()
@@ -76,9 +79,9 @@ class Attempt:
         work = self._despite_outages(self._begin)
         if work is None:
             return Break.LOST_CLAIM
-        log.info("task started")
         try:
             with self.processes.running(work) as child:
+                log.info("task started", pid=child.process.pid)
                 return self._watch(child)
         except (EOFError, OSError, psutil.Error):
             return Break.SHUTDOWN if self.stopping.is_set() else Break.LOST_CHILD

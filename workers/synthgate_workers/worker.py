@@ -8,6 +8,7 @@ from typing import get_args
 
 import structlog
 
+from synthgate.service.audit.checking import sign_checkpoints
 from synthgate.service.context import Context
 from synthgate.service.datasets.deletion import apply_retention, remove_strays
 from synthgate.service.tasks.models import Lane
@@ -20,6 +21,7 @@ SWEEP_SECONDS = 1
 CHORES: dict[Callable[[Context], object], float] = {
     apply_retention: 60,
     remove_strays: 6 * 3600,
+    sign_checkpoints: 3600,
 }
 """What each worker also does, and the seconds between two turns."""
 

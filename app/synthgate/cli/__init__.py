@@ -2,7 +2,7 @@
 
 import typer
 
-from synthgate.cli import assess, secure, service
+from synthgate.cli import assess, secure, service, verify
 
 app = typer.Typer(
     help="Is this synthetic dataset safe to release, and is it still useful?",
@@ -12,6 +12,7 @@ app = typer.Typer(
 )
 app.add_typer(service.app)
 app.add_typer(assess.app)
+app.add_typer(verify.app)
 app.add_typer(secure.app, name="secure")
 
 

@@ -5,12 +5,18 @@ from importlib.metadata import version
 from fastapi import APIRouter, FastAPI
 from fastapi_offline import FastAPIOffline
 
-from synthgate.service import health, methods, metrics
+from synthgate.service import health, methods, metrics, secure_runs
+from synthgate.service.approvals import routes as approvals
+from synthgate.service.audit import routes as audit
 from synthgate.service.auth import routes as auth
+from synthgate.service.auth.refusals import guard_access
+from synthgate.service.budgets import routes as budgets
+from synthgate.service.certificates import routes as certificates
 from synthgate.service.context import Context
 from synthgate.service.datasets import routes as datasets
 from synthgate.service.jobs import routes as jobs
 from synthgate.service.middleware import RequestMiddleware
+from synthgate.service.policies import routes as policies
 from synthgate.service.problems import answer_errors_with_problems, documented
 from synthgate.service.tasks.waiting import Watcher
 
@@ -23,6 +29,12 @@ VERSIONED = [
     datasets.router,
     jobs.router,
     methods.router,
+    policies.router,
+    budgets.router,
+    approvals.router,
+    certificates.router,
+    audit.router,
+    secure_runs.router,
     auth.router,
 ]
 UNVERSIONED = [
@@ -52,5 +64,6 @@ def create_app(context: Context) -> FastAPI:
     for router in (v1, *UNVERSIONED):
         app.include_router(router)
     answer_errors_with_problems(app)
+    guard_access(app)
     app.add_middleware(RequestMiddleware, durations=app.state.metrics.durations)
     return app

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Literal
 
-from pydantic import PositiveFloat, PositiveInt, SecretStr
+from pydantic import Field, PositiveFloat, PositiveInt, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from synthgate.engine.tables.source import Limits
@@ -39,6 +39,16 @@ class Settings(FromEnvironment):
 
     limits: Limits = Limits()
     retention_days: PositiveFloat | None = None
+
+    # These are described in docs/governance.md.
+    oidc_issuer: str | None = None
+    oidc_client_id: str | None = None
+    oidc_client_secret: SecretStr | None = None
+    oidc_audience: str | None = None
+    approvers_sign_in: bool = False
+    requests_per_minute: PositiveInt = 30_000
+    certificate_days: float = Field(default=365, gt=0, le=36500)
+    epsilon_budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
 
     worker_slots: PositiveInt = 1
     job_threads: PositiveInt | None = None

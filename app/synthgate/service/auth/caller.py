@@ -28,11 +28,11 @@ def visible(caller: Caller, model: type[Row]) -> Select[Row]:
     return select(model).where(model.project_id == caller.project_id)
 
 
-def find(tx: Transaction, caller: Caller, model: type[Row], id: str) -> Row:
+def find(tx: Transaction, caller: Caller, model: type[Row], id: str, kind: str = "") -> Row:
     """One row by its id. Another project's is answered as if it did not exist."""
     query = visible(caller, model).where(model.id == id)
     row = tx.scalar(query) if re.fullmatch(ID_PATTERN, id) else None
     if row is None:
-        kind = model.__name__.lower()
+        kind = kind or model.__name__.lower()
         raise NotFound(f"{kind}_not_found", f"This project has no {kind} with that id.")
     return row

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated, get_args
 
-from fastapi import Depends
+from fastapi import Depends, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 
+from synthgate.service.auth import oidc
 from synthgate.service.auth.caller import Caller, Role
 from synthgate.service.auth.service import authenticate
+from synthgate.service.auth.throttle import TooMany
 from synthgate.service.context import AppContext
 from synthgate.service.problems import Forbidden, Unauthenticated
 
@@ -18,11 +20,21 @@ Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_
 class Requires:
     roles: tuple[Role, ...]
 
-    def __call__(self, context: AppContext, bearer: Bearer) -> Caller:
+    def __call__(self, context: AppContext, request: Request, bearer: Bearer) -> Caller:
         if bearer is None:
             raise Unauthenticated("no_key", "Send a key as `Authorization: Bearer KEY`.")
+        secret = bearer.credentials
+        if context.settings.oidc_issuer and oidc.is_token(secret):
+            project = request.headers.get("Synthgate-Project", "")
+            return self.admit(request, oidc.bearer_of(context, secret, project))
         with context.transaction() as tx:
-            caller = authenticate(tx, bearer.credentials)
+            return self.admit(request, authenticate(tx, secret))
+
+    def admit(self, request: Request, caller: Caller) -> Caller:
+        request.state.caller = caller
+        if request.app.state.requests.take(caller.id) is None:
+            allowed = request.app.state.context.settings.requests_per_minute
+            raise TooMany("rate_limited", f"A caller may make {allowed:,} requests a minute.")
         if caller.role not in self.roles:
             raise Forbidden("wrong_role", f"This needs the role {' or '.join(self.roles)}.")
         return caller
@@ -30,6 +42,7 @@ class Requires:
 
 Admin = Annotated[Caller, Depends(Requires(("admin",)))]
 Analyst = Annotated[Caller, Depends(Requires(("admin", "analyst")))]
+Reviewer = Annotated[Caller, Depends(Requires(("admin", "reviewer")))]
 Reader = Annotated[Caller, Depends(Requires(("admin", "analyst", "reviewer")))]
-Downloader = Analyst
+Downloader = Annotated[Caller, Depends(Requires(("admin", "analyst", "recipient")))]
 Anyone = Annotated[Caller, Depends(Requires(get_args(Role)))]

@@ -14,6 +14,7 @@ from synthgate.engine.tables.source import ReadOptions
 from synthgate.errors import InputError
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller
+from synthgate.service.auth.projects import hold_room, room_now
 from synthgate.service.context import Context
 from synthgate.service.datasets.models import Dataset, Reading, upload_path
 from synthgate.service.datasets.service import start_reading
@@ -32,6 +33,7 @@ async def upload_dataset(
     form = _Form(parameters.get(b"boundary", b"")) if kind == b"multipart/form-data" else None
     wrapping = BODY_BYTES if form else 0
     limits.check(bytes=int(request.headers.get("content-length", 0)) - wrapping)
+    room = await to_thread.run_sync(room_now, context, caller)
     id, key, digest, size = new_id("ds"), DataKey.generate(), hashlib.sha256(), 0
 
     async def counted() -> AsyncIterator[bytes]:
@@ -39,11 +41,13 @@ async def upload_dataset(
         async for chunk in form.file(request) if form else request.stream():
             size += len(chunk)
             limits.check(bytes=size)
+            room.check(size)
             digest.update(chunk)
             yield chunk
 
     def register() -> Dataset:
         with context.transaction() as tx:
+            hold_room(tx, caller).check(size)
             dataset = Dataset(
                 id=id,
                 project_id=caller.project_id,

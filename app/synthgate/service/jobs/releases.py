@@ -9,13 +9,13 @@ from fastapi.responses import StreamingResponse
 
 from synthgate.errors import InputError
 from synthgate.service import engine_calls
+from synthgate.service.approvals.delivery import clear_download
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller
 from synthgate.service.context import Context, Transaction
+from synthgate.service.datasets.models import kept
 from synthgate.service.encryption import DataKey
 from synthgate.service.jobs.models import Job
-from synthgate.service.jobs.service import get_job
-from synthgate.service.problems import Conflict
 from synthgate.service.storage import Storage
 
 
@@ -29,9 +29,7 @@ class Release:
     @classmethod
     def of(cls, tx: Transaction, job: Job) -> Self:
         job.require_success()
-        key = job.key(tx)
-        assert job.folder
-        return cls(job.folder, key)
+        return cls(kept(job.folder), job.key(tx))
 
     def store(self, storage: Storage, table: Any, default_format: str) -> None:
         storage.write(f"{self.folder}/release", self.key, engine_calls.archive(table))
@@ -59,8 +57,7 @@ def download(
     """The event is committed before the first byte leaves."""
     override = (override or "").strip() or None
     with context.transaction() as tx:
-        job = get_job(tx, caller, id)
-        _check_download(tx, caller, job, override)
+        job, approval = clear_download(tx, caller, id, override)
         release = Release.of(tx, job)
     format = format or job.formats[0]
     if format not in job.formats:
@@ -68,18 +65,11 @@ def download(
     content = release.file(context.storage, format)
     with context.transaction() as tx:
         details = {"format": format, "verdict": job.verdict, "override": override}
-        record(tx, caller, "release.downloaded", job, **details)
+        record(
+            tx, caller, "release.downloaded", job, **details, approval_id=approval and approval.id
+        )
     return StreamingResponse(
         content,
         media_type=engine_calls.MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="synthetic-{job.id}.{format}"'},
     )
-
-
-def _check_download(tx: Transaction, caller: Caller, job: Job, override: str | None) -> None:
-    if job.verdict == "fail" and not override and not job.erased_at:
-        raise Conflict(
-            "verdict_failed",
-            "The verdict is fail, so this table may hold real rows. To take it anyway, give "
-            "`override` with your reason, which is recorded.",
-        )

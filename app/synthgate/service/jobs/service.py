@@ -10,6 +10,8 @@ from synthgate.errors import InputError
 from synthgate.service import engine_calls
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller, find, visible
+from synthgate.service.auth.projects import check_job_quota
+from synthgate.service.budgets.service import charge
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.models import Dataset, Reading
 from synthgate.service.datasets.service import get_dataset
@@ -66,6 +68,7 @@ def submit_job(
     )
     for id in request.earlier_job_ids:
         _check_earlier(tx, get_job(tx, caller, id), order)
+    check_job_quota(tx, caller)
     job = Job(
         id=new_id("job"),
         project_id=caller.project_id,
@@ -96,6 +99,7 @@ def submit_job(
         policy=job.policy,
         policy_version=job.policy_version,
     )
+    charge(tx, caller, job, request.synthesis)
     return job
 
 

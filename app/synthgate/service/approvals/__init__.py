@@ -1,0 +1,1 @@
+"""A second person's decision on giving a job's release to a recipient."""

@@ -1,0 +1,1 @@
+"""Signed statements of which table was judged, how, and who approved it."""
