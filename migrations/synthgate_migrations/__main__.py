@@ -10,12 +10,12 @@ from tempfile import TemporaryDirectory
 from alembic import command
 
 from synthgate.service.context import Context
-from synthgate.service.installation import alembic_config, stored_revision, upgrade_schema
+from synthgate.service.installation import alembic_config, stored_revision, upgrade
 from synthgate.service.settings import Settings
 
 with TemporaryDirectory() as folder:
     context = Context(Settings(data_dir=Path(folder), database_url=None, s3_bucket=None))
-    upgrade_schema(context)
     with context.transaction() as tx:
+        upgrade(tx)
         number = f"{int(stored_revision(tx) or 0) + 1:04}"
         command.revision(alembic_config(tx), sys.argv[1], autogenerate=True, rev_id=number)

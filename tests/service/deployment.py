@@ -1,5 +1,6 @@
 """Synthgate as its users run it: the real commands as processes, reached over HTTP."""
 
+import json
 import os
 import signal
 import subprocess
@@ -9,8 +10,10 @@ from functools import cached_property
 from pathlib import Path
 
 import httpx
+from sqlalchemy import select
 
 from examples.cohort import simulate_cohort
+from synthgate.service.audit.models import AuditEvent
 from synthgate.service.context import Context
 from synthgate.service.settings import Settings
 from tests.service.servers import PATIENCE, free_port, succeeds, until
@@ -138,6 +141,18 @@ class Deployment:
     def start_worker(self, **settings):
         self.workers.append(self.spawn("worker", **settings))
         return self.workers[-1]
+
+    def events(self, event, **fields):
+        """The log's lines for an event, of those that have these fields."""
+        lines = self.log.read_text().splitlines(keepends=True)
+        entries = (json.loads(line) for line in lines if line[0] + line[-2:] == "{}\n")
+        return [entry for entry in entries if entry.items() >= {"event": event, **fields}.items()]
+
+    def actions(self, subject):
+        """What the audit trail holds about a dataset or job, oldest first."""
+        about = select(AuditEvent).where(AuditEvent.subject_id == subject["id"])
+        with self.context.transaction() as tx:
+            return [event.action for event in tx.scalars(about.order_by(AuditEvent.created_at))]
 
     def _answers(self):
         return succeeds(lambda: self.api.get("/healthz"), httpx.TransportError)

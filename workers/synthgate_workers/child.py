@@ -37,8 +37,8 @@ def perform(
     work: Callable[..., Any], settings: Settings, parent: Connection, labels: dict[str, Any]
 ) -> None:
     """Send `("progress", (share, stage))` any number of times, then `("end", outcome)`."""
-    _seclude(parent)
     configure_logs(settings.log_level)
+    _seclude(parent)
     structlog.contextvars.bind_contextvars(**labels)
     sending = Lock()
 
@@ -66,7 +66,7 @@ def _seclude(parent: Connection) -> None:
     # A core dump, a warning or a library's log line could each hold cells in the clear.
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     warnings.showwarning = lambda *_, **__: None
-    logging.disable()
+    logging.basicConfig(handlers=[logging.NullHandler()], force=True)
     with suppress(OSError):  # if Linux must kill something for memory, let it be this
         Path("/proc/self/oom_score_adj").write_text("1000")
     Thread(target=_end_with, args=[parent], daemon=True).start()

@@ -4,6 +4,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
@@ -111,3 +112,33 @@ def rotate_key() -> None:
     with operating() as context:
         count = rotate_master_key(context)
     typer.echo(f"Wrapped {count:,} keys under the new master key.")
+
+
+@app.command()
+def backup(folder: Annotated[Path, typer.Argument(help="A folder that does not exist.")]) -> None:
+    """Copy the database and the encrypted files, but not the master key, while the service runs."""
+    from synthgate.service.backup import back_up
+
+    with operating() as context:
+        back_up(context, folder.resolve())
+    typer.echo(f"Backed up to {folder}. It cannot be read without the master key: keep that apart.")
+
+
+@app.command()
+def restore(folder: Annotated[Path, typer.Argument(help="Made by `synthgate backup`.")]) -> None:
+    """Fill a new database and file store from a backup. Put the master key in place first."""
+    from synthgate.service import backup
+
+    with operating() as context:
+        backup.restore(context, folder.resolve())
+    typer.echo("Restored.")
+
+
+@app.command()
+def check() -> None:
+    """Exit 0 if the database, the file store and the master key answer and belong together."""
+    from synthgate.service.installation import check_installation
+
+    with operating() as context:
+        check_installation(context)
+    typer.echo("The store is ready.")

@@ -19,7 +19,7 @@ from synthgate.service.models import all_tables
 
 
 class Installation(Record):
-    """The store's one row about itself."""
+    """The store's one row about itself. Its columns never change, so any version can read it."""
 
     __tablename__ = "installation"
 
@@ -52,39 +52,42 @@ def stored_revision(tx: Transaction) -> str | None:
     return revision
 
 
-def upgrade_schema(context: Context, revision: str = "head") -> None:
-    with context.transaction() as tx:
-        if not tx.on_postgres:  # SQLite alters a table by dropping it and copying it back
-            tx.connection().exec_driver_sql("PRAGMA foreign_keys=OFF")
-        tx.lock("migrate")
-        stored_revision(tx)
-        command.upgrade(alembic_config(tx), revision)
-    context.engine.dispose()
+def upgrade(tx: Transaction, revision: str = "head") -> None:
+    """The first step of its transaction. Dispose of the engine's connections afterwards."""
+    if not tx.on_postgres:  # SQLite alters a table by dropping it and copying it back
+        tx.connection().exec_driver_sql("PRAGMA foreign_keys=OFF")
+    tx.lock("migrate")
+    stored_revision(tx)
+    command.upgrade(alembic_config(tx), revision)
 
 
 def migrate(context: Context) -> None:
     """Make the store, or bring it up to date. Several processes may do so at once."""
-    upgrade_schema(context)
     with context.transaction() as tx:
-        tx.lock("migrate")
+        upgrade(tx)
         if tx.scalar(select(Installation)) is None:
             if not context.master_keys.read():
                 context.master_keys.write([new_master_key()])
             installation = Installation(id=new_id("store"), key_check=tx.wrap(b""))
             context.storage.put_encrypted(installation.marker, b"")
             tx.add(installation)
+    context.engine.dispose()
     check_installation(context)
 
 
 def check_installation(context: Context) -> None:
     """Refuse to work on a store that this process would misread or split in two."""
     with context.transaction() as tx:
-        current = stored_revision(tx) == _revisions()[0]
-        installation = tx.scalar(select(Installation)) if current else None
-        if installation is None:
+        if stored_revision(tx) != _revisions()[0]:
             raise SynthgateError(
                 "not_migrated", "The database is not up to date. Run `synthgate migrate`."
             )
+    check_keys_and_files(context)
+
+
+def check_keys_and_files(context: Context) -> None:
+    with context.transaction() as tx:
+        installation = tx.scalars(select(Installation)).one()
         try:
             tx.unwrap(installation.key_check)
         except InvalidToken:

@@ -15,10 +15,13 @@ def configure_logs(level: str) -> None:
         structlog.processors.TimeStamper(fmt="iso", key="time"),
         _without_messages,
     ]
+    # Through `logging`, which drops a line that it cannot write: a full disk must stop no work.
+    ours = logging.Logger("synthgate")
+    ours.addHandler(logging.StreamHandler(sys.stderr))
     structlog.configure(
         [*shared, structlog.processors.JSONRenderer()],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=lambda *_: ours,
     )
     handler = logging.StreamHandler(sys.stderr)
     handler.setFormatter(

@@ -58,8 +58,8 @@ class RequestMiddleware:
             response = await respond(Request(scope), error)
             await response(scope, receive, labelled)
         finally:
-            # The route's pattern, not the address: a query may hold what a user typed.
-            route = getattr(scope.get("route"), "path", "other")
+            # The route's name, not the address: a query may hold what a user typed.
+            route = getattr(scope.get("route"), "name", "other")
             method = scope["method"] if scope["method"] in METHODS else "other"
             seconds = round(time.perf_counter() - started, 4)
             self.durations.labels(method, route, status).observe(seconds)

@@ -16,6 +16,7 @@ from synthgate.service.encryption import DataKey, flush_to_disk
 from synthgate.service.settings import Settings
 
 FOLDER = "files"
+CHUNK_BYTES = 1 << 20
 
 
 class StorageError(SynthgateError):
@@ -43,11 +44,7 @@ class Storage:
 
     def __init__(self, settings: Settings) -> None:
         self._folder = None if settings.s3_bucket else settings.data_dir.resolve() / FOLDER
-        self.store = (
-            LocalStore(self._folder, mkdir=True, automatic_cleanup=False)
-            if self._folder
-            else _bucket(settings)
-        )
+        self.store = LocalStore(self._folder, mkdir=True) if self._folder else _bucket(settings)
 
     def write(self, path: str, key: DataKey, data: bytes) -> None:
         self.put_encrypted(path, key.encrypt(path, data))
@@ -80,7 +77,7 @@ class Storage:
 
     def stream(self, path: str, key: DataKey) -> Iterator[bytes]:
         with _reported():
-            yield from key.decrypt(path, self.store.get(path).stream(1 << 20))
+            yield from key.decrypt(path, self.store.get(path).stream(CHUNK_BYTES))
 
     def read(self, path: str, key: DataKey) -> bytes:
         content = BytesIO()  # unlike a join, this never holds the file twice
@@ -105,6 +102,14 @@ class Storage:
     def delete_folder(self, folder: str) -> None:
         for path, _ in list(self.files(folder)):
             self.delete(path)
+
+    def copy_to(self, other: "Storage") -> None:
+        """Copy every file as it is, still encrypted."""
+        for path, _ in self.files():
+            with _reported(), suppress(FileNotFoundError):  # it was deleted meanwhile
+                file = self.store.get(path)
+                small = file.meta["size"] < CHUNK_BYTES
+                other.put_encrypted(path, file.bytes() if small else file.stream(CHUNK_BYTES))
 
     def _make_durable(self, path: str) -> None:
         """obstore renames a local file into place, but leaves it in the page cache."""

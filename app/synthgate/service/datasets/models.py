@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
@@ -14,6 +14,7 @@ from synthgate.service.encryption import DataKey
 from synthgate.service.problems import Failure, Gone
 
 DatasetStatus = Literal["processing", "ready", "failed", "deleted"]
+Stored = TypeVar("Stored")
 
 
 class Reading(Frozen):
@@ -33,6 +34,13 @@ def upload_path(dataset_id: str) -> str:
     return f"datasets/{dataset_id}/upload"
 
 
+def kept(stored: Stored | None) -> Stored:
+    """What a deletion, perhaps a moment ago, has not taken away."""
+    if stored is None:
+        raise Gone("data_destroyed", "This data was destroyed when a dataset was deleted.")
+    return stored
+
+
 class Dataset(Owned):
     __tablename__ = "datasets"
     __table_args__ = (Index(None, "project_id", "id"),)
@@ -48,12 +56,10 @@ class Dataset(Owned):
     deleted_at: Mapped[datetime | None]
 
     def key(self, tx: Transaction) -> DataKey:
-        if self.wrapped_key is None:
-            raise Gone("dataset_deleted", f"Dataset {self.id} has been deleted.")
-        return DataKey(tx.unwrap(self.wrapped_key))
+        return DataKey(tx.unwrap(kept(self.wrapped_key)))
 
     def reading(self, tx: Transaction) -> Reading:
-        return self.key(tx).unseal(f"{self.id}/reading", self.sealed_reading or b"", Reading)
+        return self.key(tx).unseal(f"{self.id}/reading", kept(self.sealed_reading), Reading)
 
     def keep(self, tx: Transaction, reading: Reading) -> None:
         self.sealed_reading = self.key(tx).seal(f"{self.id}/reading", reading)

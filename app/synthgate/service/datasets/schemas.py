@@ -4,7 +4,7 @@ from typing import Self
 from pydantic import ConfigDict
 
 from synthgate.engine.frozen import Frozen
-from synthgate.engine.tables.profile import ColumnProfile, Guesses
+from synthgate.engine.tables.profile import CohortProfile, ColumnProfile, Guesses
 from synthgate.engine.tables.source import ReadOptions
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.models import Dataset, DatasetStatus
@@ -37,6 +37,8 @@ class DatasetView(DatasetSummary):
     people: int | None = None
     guesses: Guesses | None = None
     notices: tuple[str, ...] = ()
+    cohort: CohortProfile | None = None
+    """For genomes, which have variants in place of columns."""
     options: ReadOptions
     """The corrections in force."""
     error: Failure | None

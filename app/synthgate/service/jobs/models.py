@@ -10,10 +10,10 @@ from synthgate.engine.result import Result
 from synthgate.engine.tables.source import ReadOptions
 from synthgate.service.auth.models import Owned
 from synthgate.service.context import Transaction
-from synthgate.service.datasets.models import Dataset
+from synthgate.service.datasets.models import Dataset, kept
 from synthgate.service.encryption import DataKey
 from synthgate.service.jobs.request import JobRequest
-from synthgate.service.problems import Conflict, Failure, Gone
+from synthgate.service.problems import Conflict, Failure
 from synthgate.service.tasks.models import Task
 
 JobStatus = Literal["queued", "running", "succeeded", "failed", "cancelled"]
@@ -75,12 +75,10 @@ class Job(Owned):
     )
 
     def key(self, tx: Transaction) -> DataKey:
-        if self.erased_at:
-            raise Gone("job_erased", "This job's data was destroyed with its dataset.")
         return self.dataset.key(tx)
 
     def order(self, tx: Transaction) -> Order:
-        return self.key(tx).unseal(f"{self.id}/order", self.sealed_order or b"", Order)
+        return self.key(tx).unseal(f"{self.id}/order", kept(self.sealed_order), Order)
 
     def error(self, tx: Transaction) -> Failure | None:
         sealed = self.sealed_error
@@ -88,7 +86,7 @@ class Job(Owned):
 
     def result(self, tx: Transaction) -> Result:
         self.require_success()
-        return self.key(tx).unseal(f"{self.id}/result", self.sealed_result or b"", Result)
+        return self.key(tx).unseal(f"{self.id}/result", kept(self.sealed_result), Result)
 
     def require_success(self) -> None:
         if self.status != "succeeded":
