@@ -7,11 +7,11 @@ import numpy as np
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
+from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.classes import Classes
 from synthgate.engine.risk.copied import assess_copied
 from synthgate.engine.risk.copies.lone import Lone
-from synthgate.engine.risk.copies.near import View, near_copies, views
-from synthgate.engine.risk.membership import Scores
+from synthgate.engine.risk.copies.near import near_copies, views
 from synthgate.engine.risk.scene import Rows, Scene
 
 SHARES = (0.0005, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
@@ -73,7 +73,7 @@ def _fails(scene: Scene, policy: Policy, seen: Sequence[View]) -> bool:
         return True
     if scene.people.count == scene.members:
         return False
-    attacks = [Scores(str(i), *scene.by_person(view.scores), True) for i, view in enumerate(seen)]
+    attacks = [view.by_person(str(i), scene) for i, view in enumerate(seen)]
     return (assess_copied(attacks, policy.confidence).low or 0) > policy.copied_limit
 
 

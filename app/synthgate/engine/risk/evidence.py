@@ -49,28 +49,28 @@ class Evidence(Frozen):
 def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     study, real = scene.study, scene.real[0]
     wanted = [name for name in varying(real.names, real) if name not in study.roles.minted]
-    absent = [name for name in wanted if name not in scene.shared]
-    unmatched = [
-        column.name
-        for column in study.release.select(varying(study.release.names, study.release))
-        if column.name not in study.training and not _counts_rows(column)
-    ]
+    shared = set(scene.shared)
     evidence = Evidence(
         members=scene.members,
         holdout_people=scene.people.count - scene.members,
         holdout=_holdout(scene, wanted),
         population_assumed=study.population_assumed,
         compared_columns=len(scene.names),
-        too_few_columns=len(scene.shared) < max(min(FEWEST_COLUMNS, len(wanted)), 1),
-        absent=tuple(absent),
-        foreign=tuple(
-            n for n in scene.names if n in wanted and _foreign(study.release[n], real[n])
-        ),
-        unmatched=tuple(unmatched) if absent or len(unmatched) > MOST_UNMATCHED else (),
+        too_few_columns=len(shared) < max(min(FEWEST_COLUMNS, len(wanted)), 1),
+        absent=tuple(name for name in wanted if name not in shared),
     )
-    if evidence.holdout != "usable" or study.own_split or not scene.names:
+    if study.own_split:
         return evidence
-    return evidence.model_copy(update=shift_of(*_shift_scores(scene), confidence))
+    present = (name for name in wanted if name in shared)
+    extra = varying((n for n in study.release.names if n not in study.training), study.release)
+    unmatched = tuple(name for name in extra if not _counts_rows(study.release[name]))
+    doubts: dict[str, Any] = {
+        "foreign": tuple(name for name in present if _foreign(study.release[name], real[name])),
+        "unmatched": unmatched if evidence.absent or len(unmatched) > MOST_UNMATCHED else (),
+    }
+    if evidence.holdout == "usable" and scene.names:
+        doubts |= shift_of(*_shift_scores(scene), confidence)
+    return evidence.model_copy(update=doubts)
 
 
 def _counts_rows(column: Column) -> bool:

@@ -57,8 +57,8 @@ def _columns(scene: Scene) -> Iterator[ExposedColumn]:
         lone = (released & (column.holders(scene.people) == 1))[own]
         beside = column.release[scene.by_value.attacked.release.rows[:, 0]] == own
         gap = max(
-            intervals.difference(*map(Count.of, scene.by_person(hit)), confidence)
-            for hit in (lone, beside)
+            intervals.difference(Count.of(members), Count.of(others), confidence)
+            for members, others in map(scene.by_person, (lone, beside))
         )
         if gap.low > 0:
             yield ExposedColumn(column=column.name, advantage=gap.value)

@@ -19,12 +19,12 @@ class Bounds(NamedTuple):
     low: float
     high: float
 
-    def clipped(self) -> Self:
+    def clipped(self) -> "Bounds":
         """Within 0 and 1, as a risk is reported."""
-        return self._make(min(max(float(figure), 0.0), 1.0) for figure in self)
+        return Bounds(*(min(max(float(figure), 0.0), 1.0) for figure in self))
 
-    def scaled(self, factor: float) -> Self:
-        return self._make(figure * factor for figure in self)
+    def scaled(self, factor: float) -> "Bounds":
+        return Bounds(*(figure * factor for figure in self))
 
 
 class Count(NamedTuple):
@@ -43,18 +43,11 @@ class Count(NamedTuple):
 
 
 def proportion(count: Count, confidence: float) -> Bounds:
-    """A rate with Jeffreys bounds, which keep their coverage at a few hits. Nobody: 0 to 1."""
-    hits, misses, alpha = count.hits, count.total - count.hits, 1 - confidence
-    if not count.total:
-        return Bounds(0.0, 0.0, 1.0)
-    # With no hits, or no misses, only the exact bound is wide enough.
-    exact = alpha ** (1 / count.total)
-    low, high = special.betaincinv(hits + 0.5, max(misses, 0) + 0.5, [alpha, confidence])
-    if hits <= 0:
-        low, high = 0.0, 1 - exact
-    if misses <= 0:
-        low, high = exact, 1.0
-    return Bounds(count.rate, min(float(low), count.rate), max(float(high), count.rate))
+    """A rate with Clopper and Pearson's exact bounds. With nobody to count, they are 0 and 1."""
+    hits, misses = count.hits, count.total - count.hits
+    low = special.betaincinv(hits, misses + 1, 1 - confidence) if hits > 0 else 0.0
+    high = special.betaincinv(hits + 1, misses, confidence) if misses > 0 else 1.0
+    return Bounds(count.rate, float(low), float(high))
 
 
 def mean(values: NDArray[Any], confidence: float) -> Bounds:
@@ -67,7 +60,7 @@ def mean(values: NDArray[Any], confidence: float) -> Bounds:
     average, people = float(values.mean()), len(values)
     most = average * (1 - average)
     # One unseen person at the far end keeps a sample of equal values from claiming certainty.
-    variance = min(float(values.var()) + most / people, most)
+    variance = min(float(values.var()) + max(average, 1 - average) ** 2 / people, most)
     effective = people * most / variance if variance > 0 else people
     return proportion(Count(average * effective, effective), confidence)
 

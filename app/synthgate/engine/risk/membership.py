@@ -39,6 +39,8 @@ class Scores:
     others: NDArray[Any]
     finds_copies: bool = False
     proven_cutoff: float | None = None
+    natural: NDArray[Any] | None = None
+    """For an attack that finds copies: the scores that real people give each other."""
 
     def above(self, cutoff: float) -> tuple[Count, Count]:
         return Count.of(self.members > cutoff), Count.of(self.others > cutoff)
@@ -108,12 +110,11 @@ def assess_membership(
     flagged = [_flagged(scores, halves) for scores in attacks]
     every = _Flagged(np.concatenate([f.hits for f in flagged], axis=2), flagged[0].totals)
 
+    held_out = len(attacks[0].others)
     counts = _cross_fitted(every, _advantage)
     advantage = intervals.difference(*counts, confidence)
-    f1_counts = _cross_fitted(
-        every, lambda tpr, fpr: _relative_f1(tpr, fpr, share, counts[1].total)
-    )
-    f1 = _relative_f1_bounds(*f1_counts, share, confidence)
+    f1_counts = _cross_fitted(every, lambda tpr, fpr: _relative_f1(tpr, fpr, share, held_out))
+    f1 = _relative_f1_bounds(*f1_counts, share, held_out, confidence)
     tpr, fpr = (count.rate for count in (f1_counts if f1.value > advantage.value else counts))
     results = [_result(*attack, confidence) for attack in zip(attacks, flagged, strict=True)]
     results.sort(key=lambda result: -(result.advantage.value or 0))
@@ -123,7 +124,7 @@ def assess_membership(
         **figures,
         advantage=advantage.value,
         relative_f1=f1.value,
-        precision=share * tpr / (share * tpr + (1 - share) * max(fpr, 1 / counts[1].total)),
+        precision=share * tpr / (share * tpr + (1 - share) * max(fpr, 1 / held_out)),
         attack=results[0].name,
         attacks=tuple(results),
     )
@@ -144,10 +145,14 @@ def _flagged(scores: Scores, halves: Sequence[NDArray[np.intp]]) -> _Flagged:
 
 
 def _cross_fitted(flagged: _Flagged, merit: Callable[[Any, Any], Any]) -> tuple[Count, Count]:
+    """The members and others flagged in each half, at the cut-off that the other half chose.
+
+    Each half's luck sways the other's choice, so the two are averaged and count as one half.
+    """
     rates = flagged.hits / np.maximum(flagged.totals, 1)[..., None]
     first, second = (merit(*half).argmax() for half in rates)
     hits = flagged.hits[0, :, second] + flagged.hits[1, :, first]
-    members, others = map(Count, hits.tolist(), flagged.totals.sum(axis=0).tolist())
+    members, others = map(Count, (hits / 2).tolist(), flagged.totals.mean(axis=0).tolist())
     return members, others
 
 
@@ -155,20 +160,22 @@ def _advantage(tpr: Any, fpr: Any) -> Any:
     return tpr - fpr
 
 
-def _relative_f1(tpr: Any, fpr: Any, share: float, resolution: float = np.inf) -> Any:
-    """A false positive rate below one in `resolution` people cannot be told from that."""
-    fpr = np.maximum(fpr, 1 / resolution)
+def _relative_f1(tpr: Any, fpr: Any, share: float, held_out: float = np.inf) -> Any:
+    """A false positive rate below one in `held_out` people cannot be told from that."""
+    fpr = np.maximum(fpr, 1 / held_out)
     f1 = 2 * share * tpr / (share * tpr + (1 - share) * fpr + share)
     naive = 2 * share / (1 + share)
     return (f1 - naive) / (1 - naive)
 
 
-def _relative_f1_bounds(members: Count, others: Count, share: float, confidence: float) -> Bounds:
+def _relative_f1_bounds(
+    members: Count, others: Count, share: float, held_out: int, confidence: float
+) -> Bounds:
     tpr, fpr = (intervals.proportion(count, confidence) for count in (members, others))
-    value = float(_relative_f1(tpr.value, fpr.value, share, others.total))
+    value = float(_relative_f1(tpr.value, fpr.value, share, held_out))
 
     def reach(true: float, false: float) -> float:
-        by_true = _relative_f1(true, fpr.value, share, others.total) - value
+        by_true = _relative_f1(true, fpr.value, share, held_out) - value
         return hypot(by_true, _relative_f1(tpr.value, false, share) - value)
 
     return Bounds(value, value - reach(tpr.low, fpr.high), value + reach(tpr.high, fpr.low))
@@ -176,8 +183,11 @@ def _relative_f1_bounds(members: Count, others: Count, share: float, confidence:
 
 def _published(scores: Scores, share: float, confidence: float) -> Estimate:
     """As published: the best cut-off is chosen and measured on the same people."""
-    cutoffs = np.append(-np.inf, np.unique(scores.members))
-    best = max(_relative_f1_bounds(*scores.above(c), share, confidence) for c in cutoffs)
+    cutoffs = np.append(-np.inf, np.union1d(scores.members, scores.others))
+    best = max(
+        _relative_f1_bounds(*scores.above(c), share, len(scores.others), confidence)
+        for c in cutoffs
+    )
     return Estimate(**best.clipped()._asdict())
 
 

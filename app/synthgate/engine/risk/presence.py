@@ -128,7 +128,7 @@ def copied_with(
     scores: Sequence[Scores], checks: Sequence[CopyCheck], evidence: Evidence, policy: Policy
 ) -> Copied:
     """Only the attacks bound the figure from above; the checks of whole rows can raise it."""
-    if not evidence.compared_columns:
+    if not (evidence.compared_columns or evidence.failure):
         return Copied.not_applicable(NOTHING_SHARED)
     copied = Copied(value=0, low=0, high=1, note=NO_BOUND)
     if evidence.holdout == "usable":

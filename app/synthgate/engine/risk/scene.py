@@ -27,7 +27,7 @@ Rows = NDArray[np.intp]
 TARGETS = 8_000
 """The most people attacked among members, and among the holdout. Everybody is searched."""
 # With more cells than this to search, fewer people are attacked, down to FEWEST_TARGETS.
-CELLS, FEWEST_TARGETS = 20_000_000, 5_000
+CELLS, FEWEST_TARGETS = 20_000_000, 4_000
 ROWS_PER_PERSON = 10
 
 

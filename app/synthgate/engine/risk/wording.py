@@ -24,24 +24,20 @@ FIGURES = {
     "inference": "The risk of inferring a training person's sensitive value",
 }
 COPIES = {
-    "exact_copies": (
-        "The release holds the exact rows of {people} who are unique in the real data",
-        REMAKE,
-    ),
-    "near_copies": ("The release holds copies or near copies of at least {people}", REMAKE),
+    "exact_copies": ("The release holds the exact rows of real people who are unique.", REMAKE),
+    "near_copies": ("The release holds copies or near copies of real people.", REMAKE),
     "outliers": (
-        "The release holds copies or near copies of {people} who are unlike anybody else",
+        "The release holds copies or near copies of real people who are unlike anybody else.",
         "Top-code extreme numbers and pool rare categories before synthesis, or use a model that "
         "generalises more, such as the `auto` method.",
     ),
     "rare_values": (
-        "The release reuses values that only one real person has, in {columns}. The first of "
-        "these alone gives away {people}",
+        "The release reuses values that only one real person has, in {columns}.",
         "Round, band or pool those columns, or use a method that never reuses rare values, such "
         "as `auto`.",
     ),
     "identifiers": (
-        "The release holds the real identifiers of {people}, in {columns}",
+        "The release holds real identifiers, in {columns}.",
         "Remove those columns, or fill them with new values that have no link to the real ones.",
     ),
 }
@@ -94,12 +90,14 @@ def not_computed(check: str, figure: Estimate) -> Reason:
 def copies_found(check: CopyCheck) -> Reason:
     finding, remedy = COPIES[check.check]
     people = f"{check.people:,} training {'person' if check.people == 1 else 'people'}"
-    message = finding.format(people=people, columns=_listed(check.columns))
-    message += f"; chance would explain about {check.expected:,.0f}."
+    message = finding.format(columns=_listed(check.columns))
+    message += (
+        f" At least {people} matched, where chance would explain about {check.expected:,.0f}."
+    )
     if check.holdout_copied:
         message += " Holdout people are matched beyond chance too."
     if check.rows:
-        message += f" See rows {_listed(check.rows[:5])} of the real data."
+        message += f" In the real data, see row {_listed(check.rows[:5])}."
     return Reason(check=check.check, message=message, remedy=remedy)
 
 
@@ -117,8 +115,9 @@ def over_limit(
     remedy = _remedy(check, risk)
     if not surely and value <= limit:
         people = risk.evidence.holdout_people
-        remedy = f"Assess it with more real people; the holdout has {people:,}. Or lower the risk: "
-        remedy += _remedy(check, risk)[0].lower() + _remedy(check, risk)[1:]
+        remedy = (
+            f"Assess it with more real people than the {people:,} held out. Otherwise: {remedy}"
+        )
     return Reason(check=check, message=message + _cause(check, risk), remedy=remedy)
 
 

@@ -6,8 +6,10 @@ those whom only a copy would come so near.
 
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.metrics import Floats
 from synthgate.engine.risk.scene import Scene
 
@@ -17,13 +19,13 @@ FLOOR = 8
 
 
 def nearer(near: NDArray[Any], far: NDArray[Any]) -> Floats:
-    """How many times nearer one distance is than another."""
-    return (far + FLOOR) / (near + FLOOR)
+    """The logarithm of how many times nearer one distance is than another."""
+    return np.log((far + FLOOR) / (near + FLOOR))
 
 
-def by_size(scene: Scene) -> Floats:
-    return nearer(*scene.by_size.attacked.nearest)
+def by_size(scene: Scene) -> View:
+    return View.of(scene.by_size, nearer)
 
 
-def by_rank(scene: Scene) -> Floats:
-    return nearer(*scene.by_rank.attacked.nearest)
+def by_rank(scene: Scene) -> View:
+    return View.of(scene.by_rank, nearer)

@@ -13,4 +13,4 @@ from synthgate.engine.risk.scene import Scene
 
 def score(scene: Scene) -> NDArray[np.float64]:
     release, real = scene.by_size.attacked
-    return np.log(nearer(release.distances, real.distances)).mean(axis=1)
+    return nearer(release.distances, real.distances).mean(axis=1)

@@ -6,6 +6,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.membership import Scores
 from synthgate.engine.risk.scene import Scene
 
@@ -13,11 +14,9 @@ from synthgate.engine.risk.scene import Scene
 @dataclass(frozen=True)
 class Attack:
     name: str
-    score: Callable[[Scene], NDArray[Any] | None]
+    score: Callable[[Scene], NDArray[Any] | View | None]
     """A score for each row of `scene.targets`, higher for a likelier member; None if it does not
-    apply. It must not use who is a member."""
-    finds_copies: bool = False
-    """Its highest scores mean a copy or near copy, so it also measures `copied`."""
+    apply. It must not use who is a member. An attack that gives a `View` also measures `copied`."""
     quick: bool = False
     """It also runs when a candidate release is screened."""
     proven_cutoff: Callable[[Scene], float] | None = None
@@ -27,5 +26,7 @@ class Attack:
         scores = self.score(scene)
         if scores is None:
             return None
-        cutoff = self.proven_cutoff and self.proven_cutoff(scene)
-        return Scores(self.name, *scene.by_person(scores), self.finds_copies, cutoff)
+        if isinstance(scores, View):
+            return scores.by_person(self.name, scene)
+        cutoff = self.proven_cutoff(scene) if self.proven_cutoff else None
+        return Scores(self.name, *scene.by_person(scores), proven_cutoff=cutoff)

@@ -15,9 +15,9 @@ from synthgate.engine.risk.attacks.protocol import Attack
 PUBLISHED = Attack("hamming_quasi_identifiers", hamming.on_quasi_identifiers, quick=True)
 
 ATTACKS = (
-    Attack("closest_record", closest_record.by_size, finds_copies=True, quick=True),
-    Attack("closest_record_by_rank", closest_record.by_rank, finds_copies=True, quick=True),
-    Attack("shared_values", shared_values.score, finds_copies=True, quick=True),
+    Attack("closest_record", closest_record.by_size, quick=True),
+    Attack("closest_record_by_rank", closest_record.by_rank, quick=True),
+    Attack("shared_values", shared_values.view, quick=True),
     Attack("rare_values", rare_values.score, quick=True),
     Attack("density_ratio", density_ratio.score, quick=True),
     Attack("hamming", hamming.on_all_columns),

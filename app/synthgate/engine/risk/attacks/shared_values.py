@@ -8,6 +8,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
+from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.scene import Scene
 
 
@@ -16,5 +17,5 @@ def nearer(near: NDArray[Any], far: NDArray[Any]) -> NDArray[Any]:
     return far - near
 
 
-def score(scene: Scene) -> NDArray[Any]:
-    return nearer(*scene.by_value.attacked.nearest)
+def view(scene: Scene) -> View:
+    return View.of(scene.by_value, nearer)

@@ -29,16 +29,9 @@ MARGIN = 0.25
 def identifiers(scene: Scene, policy: Policy) -> CopyCheck:
     study = scene.study
     declared = [name for name in study.training.names if name in study.roles.minted]
-    places = [
-        column
-        for column in study.release
-        if column.name in declared or column.name not in study.training or column.type == "text"
-    ]
-    if not declared or not places:
-        note = (
-            "The real data names no identifier, or the release has no column that could hold one."
-        )
-        return CopyCheck.not_applicable(note, check="identifiers")
+    if not declared:
+        return CopyCheck.not_applicable("No column is an identifier.", check="identifiers")
+    places = list(_places(scene))
     leaks: dict[str, Tally] = {}
     for name in declared:
         real = _real_texts(scene, name)
@@ -50,6 +43,17 @@ def identifiers(scene: Scene, policy: Policy) -> CopyCheck:
         return CopyCheck(check="identifiers", value=0, low=0, high=0)
     worst = max(leaks.values(), key=lambda tally: tally.members.hits)
     return worst.report("identifiers", policy.confidence, columns=tuple(leaks))
+
+
+def _places(scene: Scene) -> Iterator[Column]:
+    """Identifier columns, extra columns, and the strings of other columns that are new to them."""
+    for column in scene.study.release:
+        if column.name in scene.study.roles.minted or column.name not in scene.real[0]:
+            yield column
+        elif not column.ordered:
+            usual = np.isin(column.values, scene.real[0][column.name].values) | column.missing
+            if not usual.all():
+                yield column.holding(np.where(usual, -1, column.values))
 
 
 def _texts(column: Column) -> pa.Array:
@@ -108,7 +112,9 @@ def _tallies(scene: Scene, real: pa.DictionaryArray, place: Column) -> Iterator[
         yield tally
     if scene.names:
         owner = np.full(column.count, -1)
-        owner[held[lone.rows]] = lone.rows
+        # A holdout that was numbered afresh shares its numbers with members, who then come first.
+        for real_rows in (lone.rows, lone.twinned_rows[::-1]):
+            owner[held[real_rows]] = real_rows
         known = owner[released] >= 0
         yield _beside_owners(scene, owner[released][known], rows[known])
 
@@ -123,7 +129,7 @@ def _collision(texts: pa.Array) -> float:
     pairs, chance = len(some) * (len(some) - 1), 1.0
     for place in letters.reshape(len(some), WIDEST).T:
         counts = np.unique(place, return_counts=True)[1]
-        chance *= counts @ (counts - 1) / pairs
+        chance *= float(counts @ (counts - 1) / pairs)
     return max(chance, 1e-30)
 
 

@@ -4,43 +4,22 @@ This is the check that needs no holdout. It also sees a small release that is mo
 which `copied`, a share of all training people, would make light of.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.attacks import closest_record, shared_values
+from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.copies.tally import CopyCheck, Tally, by_chance
-from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Scene, Search
+from synthgate.engine.risk.scene import Scene
 
 # A match is one so near that only this share of real people have a real neighbour as near.
 RARITY = 0.005
 
 
-class View(NamedTuple):
-    """The attacked rows' distances under one metric."""
-
-    search: Search
-    nearer: Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
-    to_release: NDArray[np.int32]
-
-    @property
-    def scores(self) -> NDArray[Any]:
-        return self.nearer(self.to_release, self.search.attacked.real.distances[:, 0])
-
-
 def views(scene: Scene) -> list[View]:
-    return [
-        View(search, attack.nearer, search.attacked.release.distances[:, 0])
-        for search, attack in (
-            (scene.by_size, closest_record),
-            (scene.by_rank, closest_record),
-            (scene.by_value, shared_values),
-        )
-    ]
+    return [closest_record.by_size(scene), closest_record.by_rank(scene), shared_values.view(scene)]
 
 
 def near_copies(scene: Scene, policy: Policy, seen: Sequence[View] = ()) -> CopyCheck:
@@ -54,13 +33,11 @@ def near_copies(scene: Scene, policy: Policy, seen: Sequence[View] = ()) -> Copy
 
 
 def _tally(scene: Scene, view: View, tests: int) -> Tally:
-    # The nearest real person stands in for a release, against the second nearest.
-    first, second = view.search.attacked.real.distances[:, :2].T
-    natural = np.concatenate(scene.by_person(view.nearer(first, second)))
-    cutoff, scores = np.quantile(natural, 1 - RARITY, method="higher"), view.scores
-    members, holdout = (Count.of(side > cutoff) for side in scene.by_person(scores))
+    people, scores = view.by_person("near copies", scene), view.scores
+    assert people.natural is not None
+    cutoff = np.quantile(people.natural, 1 - RARITY, method="higher")
     size = view.search.metric.release.shape[1] / view.search.metric.real.shape[1]
-    chance = by_chance(int((natural > cutoff).sum()), len(natural), size)
+    chance = by_chance(int((people.natural > cutoff).sum()), len(people.natural), size)
     matched = np.flatnonzero(scores > cutoff)
     rows = scene.row_numbers(scene.rows[matched[np.argsort(-scores[matched], kind="stable")]])
-    return Tally(members, holdout, chance, scene.study.own_split, rows, tests)
+    return Tally(*people.above(cutoff), chance, scene.study.own_split, rows, tests)

@@ -25,7 +25,7 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
 
     def tally(isolation: float) -> Tally:
         def matched(near: NDArray[Any], far: NDArray[Any]) -> Rows:
-            return rows[(far >= isolation) & (nearer(near, far) >= TIMES_NEARER)]
+            return rows[(far >= isolation) & (nearer(near, far) >= np.log(TIMES_NEARER))]
 
         copied, twinned = matched(release[:, 0], real[:, 0]), matched(real[:, 0], real[:, 1])
         members, holdout = map(Count, scene.counts(copied), everybody)

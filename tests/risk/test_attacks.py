@@ -1,0 +1,98 @@
+"""Each attack finds the leak that it exists for."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from synthgate.engine.learn.discriminator import auc
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.attacks import dwork, homer
+from synthgate.engine.risk.attacks.protocol import Attack
+from synthgate.engine.risk.attacks.registry import ATTACKS
+from synthgate.engine.risk.data_copying import data_copying, z_score
+from synthgate.engine.risk.measures import assess_risk
+from synthgate.engine.risk.scene import Scene
+from synthgate.engine.roles import Roles
+from synthgate.engine.study import Study
+from tests.building import shuffled, table
+from tests.risk.studies import changed, study_of
+
+
+def areas(study):
+    scene = Scene(study)
+    scores = (attack.run(scene) for attack in ATTACKS)
+    return {each.name: auc(each.others, each.members) for each in scores}
+
+
+def test_no_attack_tells_members_from_an_independent_sample():
+    assert all(abs(area - 0.5) < 0.035 for area in areas(study_of()).values())
+
+
+def test_the_neighbour_attacks_find_a_copy():
+    found = areas(study_of(lambda training, holdout, fresh: training))
+    for name in ("closest_record", "closest_record_by_rank", "shared_values", "hamming"):
+        assert found[name] > 0.97
+    assert found["density_ratio"] > 0.9
+
+
+def test_the_published_attack_finds_a_copy_where_quasi_identifiers_are_telling():
+    roles = Roles(quasi_identifiers=("age", "region", "diagnosis", "ward", "weight"))
+    study = study_of(lambda training, *_: training, people=300, roles=roles)
+    assert assess_risk(study, Policy()).membership.published.value > 0.3
+
+
+def test_rare_values_give_members_away_though_no_row_is_copied():
+    found = areas(study_of(lambda training, holdout, fresh: shuffled(training)))
+    assert found["rare_values"] > 0.95
+    assert found["closest_record"] < 0.55
+
+
+def test_the_classifier_finds_a_release_that_dwells_on_its_members():
+    study = study_of(lambda training, *_: training.take(np.arange(6_000) % 150), people=150)
+    assert areas(study)["classifier"] > 0.65
+
+
+def test_means_alone_give_members_away_when_there_are_many_columns():
+    rng = np.random.default_rng(0)
+    rows = 1 * (rng.random((300, 600)) < rng.uniform(0.3, 0.7, 600))
+    people = table(**{f"site {i}": column for i, column in enumerate(rows.T)})
+    training, holdout = people.take(slice(60)), people.take(slice(60, None))
+    scene = Scene(Study(training, shuffled(training), holdout, own_split=True))
+    for attack in (a for a in ATTACKS if a.name in ("homer", "dwork")):
+        scores = attack.run(scene)
+        assert auc(scores.others, scores.members) > 0.85
+    assert scores.proven_cutoff == pytest.approx((8 * 600 * np.log(20)) ** 0.5)
+    assert (scores.others > scores.proven_cutoff).mean() <= 0.05
+
+
+def test_the_tracing_statistics_follow_their_formulas():
+    person, population, release = np.array([[1.0, -1.0]]), np.array([0, 0.5]), np.array([0.5, 0.25])
+    assert homer.statistic(person, population, release) == pytest.approx([0.5 + 0.25])
+    assert dwork.statistic(person, population, release) == pytest.approx([0.5 - 0.375])
+
+
+def test_an_extra_attack_competes_for_the_strongest():
+    study = study_of()
+
+    def oracle(scene):
+        return 1 * np.isin(scene.targets["cost"].values, study.training["cost"].values)
+
+    extra = [Attack("oracle", oracle), Attack("not for this job", lambda scene: None)]
+    membership = assess_risk(study, Policy(), extra_attacks=extra).membership
+    assert membership.attack == "oracle"
+    assert membership.value > 0.95
+
+
+def test_data_copying_tells_copying_from_underfitting():
+    def c_t(release):
+        return data_copying(Scene(study_of(release))).value
+
+    assert abs(c_t(None)) < 2
+    assert c_t(lambda training, holdout, fresh: training) < -10
+    assert c_t(lambda _, __, fresh: changed(fresh, weight=fresh["weight"].values + 40)) > 5
+
+
+def test_the_z_score_corrects_for_ties():
+    released, holdout = np.random.default_rng(0).integers(0, [[4], [5]], (2, 80))
+    test = stats.mannwhitneyu(released, holdout, alternative="less", use_continuity=False)
+    assert z_score(released, holdout) == pytest.approx(stats.norm.ppf(test.pvalue))
