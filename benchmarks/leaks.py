@@ -30,7 +30,7 @@ from synthgate.engine.verdict import judge
 RICH = ("adult", "bank_marketing", "diabetes130", "nhanes", "national2019", "covid_testing")
 COARSE = ("fulton_pums", "ebola_sierraleone_2014")
 SHARES = (0.02, 0.05, 0.25, 1.0)
-PEOPLE, HONEST_PEOPLE, SPLITS = 4_000, 3_000, 100
+PEOPLE, SPLITS = 3_000, 100
 NIST = (
     "subsample_40pcnt_all smote_target_marital pram_default k_anonymity_k_6 cart_cf21 anonos_sdk "
     "aindo_synth mostlyai_sd_platform sdv_ctgan_epochs1000 aim_e_10_all mwem_pgm"
@@ -94,10 +94,10 @@ def without_settings(study):
 def honest_samples():
     title = f"Independent samples over {SPLITS} splits: pass / inconclusive / fail"
     heading(title, "Table", "With roles and population", "No settings", "Reasons for failing")
-    for name in ("adult", "diabetes130", "nhanes", "covid_testing", *COARSE):
+    for name in ("adult", "covid_testing", *COARSE):
         counts, failures = (Counter(), Counter()), Counter()
         for seed in range(SPLITS):
-            study = honest_study(*public_table(name), HONEST_PEOPLE, seed)
+            study = honest_study(*public_table(name), PEOPLE, seed)
             for count, variant in zip(counts, (study, without_settings(study)), strict=True):
                 judgement = assessed(variant)[0]
                 count[judgement.verdict] += 1

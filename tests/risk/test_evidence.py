@@ -3,8 +3,13 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
+from synthgate.engine.study import Study
+from synthgate.engine.tables.reading import read_tables
+from synthgate.engine.tables.source import Source
+from synthgate.engine.tables.writing import to_frame
 from tests.building import shuffled, table
 from tests.risk.studies import ROLES, changed, checks, patients, study_of, verdict_on
 
@@ -87,6 +92,17 @@ def test_a_release_that_cannot_be_compared_does_not_pass(release):
     judgement = verdict_on(study_of(release))[0]
     assert judgement.verdict == "inconclusive"
     assert "comparable" in checks(judgement)
+
+
+def test_copies_in_cells_that_cannot_be_read_do_not_pass():
+    training, holdout, fresh = (to_frame(patients(2_000, seed)) for seed in (1, 2, 3))
+    hidden = training[:400].astype(str)
+    hidden[["age", "weight", "cost"]] = "x" + hidden[["age", "weight", "cost"]]
+    frames = (training, pd.concat([fresh.astype(str), hidden]), holdout)
+    tables = read_tables(*(Source(frame.to_csv(index=False).encode(), "a.csv") for frame in frames))
+    judgement, risk = verdict_on(Study(*tables, ROLES, population_size=200_000))
+    assert judgement.verdict != "pass"
+    assert risk.evidence.unread == ("age", "weight", "cost")
 
 
 def test_an_index_or_a_lost_column_is_no_obstacle():

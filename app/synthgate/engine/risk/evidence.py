@@ -19,7 +19,7 @@ from synthgate.engine.tables.table import Column
 Holdout = Literal["usable", "missing", "incomplete", "overlapping", "shifted", "trained_on"]
 
 HIGHEST_SHIFT = 0.55
-HIGHEST_OVERLAP = 0.005
+HIGHEST_OVERLAP = HIGHEST_UNREAD = 0.005
 FEWEST_COLUMNS, MOST_UNMATCHED = 3, 2
 
 
@@ -40,6 +40,8 @@ class Evidence(Frozen):
     """Real columns that the release lacks or leaves empty."""
     foreign: tuple[str, ...] = ()
     """Columns in which most released values are unlike any real one."""
+    unread: tuple[str, ...] = ()
+    """Columns in which many released cells could not be read."""
     unmatched: tuple[str, ...] = ()
     """Release columns that match no real one, where they could hold real data under a new name."""
     failure: str | None = None
@@ -63,9 +65,10 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
         return evidence
     present = (name for name in wanted if name in shared)
     extra = varying((n for n in study.release.names if n not in study.training), study.release)
-    unmatched = tuple(name for name in extra if not _counts_rows(study.release[name]))
+    unmatched = tuple(name for name in extra if not _counts_rows(study.release[name], scene))
     doubts: dict[str, Any] = {
         "foreign": tuple(name for name in present if _foreign(study.release[name], real[name])),
+        "unread": tuple(c.name for c in study.release if c.unread > HIGHEST_UNREAD * len(c.values)),
         "unmatched": unmatched if evidence.absent or len(unmatched) > MOST_UNMATCHED else (),
     }
     if evidence.holdout == "usable" and scene.names:
@@ -73,9 +76,14 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     return evidence.model_copy(update=doubts)
 
 
-def _counts_rows(column: Column) -> bool:
+def _counts_rows(column: Column, scene: Scene) -> bool:
     """An index that a spreadsheet or a data frame left behind."""
-    return column.type == "integer" and len(np.unique(column.values)) == len(column.values)
+    rows = len(column.values)
+    return bool(
+        column.type == "integer"
+        and len(np.unique(column.values)) == rows
+        and np.ptp(column.values) < 2 * (rows + len(scene.people.people))
+    )
 
 
 def _foreign(released: Column, real: Column) -> bool:

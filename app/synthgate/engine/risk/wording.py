@@ -182,6 +182,13 @@ def incomparable(evidence: Evidence) -> Iterator[Reason]:
             "real ones, so a copy could hide behind another coding or scale.",
             remedy="Assess the release in the real data's own labels and units.",
         )
+    if evidence.unread:
+        yield Reason(
+            check="comparable",
+            message=f"Many of the release's cells in {_listed(evidence.unread)} could not be read "
+            "as the real column's numbers or dates, so what they hold was not compared.",
+            remedy="Write those cells as the real data writes them, or leave them empty.",
+        )
     if evidence.unmatched:
         yield Reason(
             check="comparable",

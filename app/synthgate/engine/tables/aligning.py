@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +46,8 @@ def match_values(real: Typed, cells: Cells, codebook: Codebook, asked: ColumnOpt
         )
     if real.column.type == "datetime" and real.column.style.step == 60:
         values = values // 60 * 60
-    column = real.column.holding(cells.spread(values))
+    unread = int(cells.counts[junk & np.isnan(values)].sum())
+    column = replace(real.column.holding(cells.spread(values)), unread=unread)
     if _lost_seconds(real.column, values):
         notices.append(f"Column {column.name!r} has no seconds, so times were compared by minute.")
         return Matched(column, tuple(notices), lambda each: each.holding(each.values // 60 * 60))

@@ -75,6 +75,8 @@ class Column:
     values: NDArray[Any]
     levels: pa.Array = field(default_factory=lambda: NO_LEVELS)
     style: Style = Style()
+    unread: int = 0
+    """Cells of a release that are not of the real column's type, and so count as missing."""
 
     @property
     def ordered(self) -> bool:
