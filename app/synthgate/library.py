@@ -8,16 +8,14 @@ from typing import Any
 from pandas import DataFrame
 from pydantic import ValidationError
 
-from synthgate.engine.assessment import run_assessment
-from synthgate.engine.inputs import Inputs
+from synthgate.engine import datasets
+from synthgate.engine.inputs import Dataset, Inputs
 from synthgate.engine.policy import PRESETS, Policy
 from synthgate.engine.progress import Progress, silent
 from synthgate.engine.result import Result
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.source import ReadOptions, Source
-from synthgate.engine.tables.table import Table
-from synthgate.engine.tables.writing import to_frame, write_table
 from synthgate.errors import InputError, SynthgateError
 
 __all__ = ["Policy", "ReadOptions", "Release", "Result", "Source", "assess", "synthesize"]
@@ -27,10 +25,10 @@ Data = DataFrame | str | os.PathLike[str] | Source
 
 @dataclass(frozen=True)
 class Release:
-    """A synthetic table and the result that judged it."""
+    """A synthetic table or cohort, and the result that judged it."""
 
     result: Result = field(repr=False)
-    _table: Table = field(repr=False)
+    _table: Dataset = field(repr=False)
 
     @property
     def verdict(self) -> str:
@@ -41,19 +39,20 @@ class Release:
         return self.to_frame()
 
     def to_frame(self, *, override: bool = False) -> DataFrame:
-        """The table. After a fail verdict it may hold real rows, so it takes `override`."""
-        return to_frame(self._released(override))
+        """The table, or a cohort's dosages. After a fail verdict it takes `override`."""
+        return datasets.to_frame(self._released(override))
 
-    def to_bytes(self, format: Any = "csv", *, override: bool = False) -> bytes:
-        """The table as `csv`, `parquet` or `xlsx`, in the input's own formats."""
-        return write_table(self._released(override), format)
+    def to_bytes(self, format: str | None = None, *, override: bool = False) -> bytes:
+        """A table as `csv` (the default), `parquet` or `xlsx`; a cohort as `vcf` or `vcf.gz`."""
+        return datasets.write(self._released(override), format)
 
     def save(self, path: str | os.PathLike[str], *, override: bool = False) -> None:
         """Write the table in the format that the path's suffix names."""
         path = Path(path)
-        path.write_bytes(self.to_bytes(path.suffix.lower().lstrip("."), override=override))
+        format = "vcf.gz" if path.name.lower().endswith(".vcf.gz") else path.suffix.lower()[1:]
+        path.write_bytes(self.to_bytes(format, override=override))
 
-    def _released(self, override: bool) -> Table:
+    def _released(self, override: bool) -> Dataset:
         if self.verdict == "fail" and not override:
             raise SynthgateError(
                 "release_failed",
@@ -93,7 +92,7 @@ def run(
     sources = [None if data is None else _source(data) for data in (synthetic, holdout, population)]
     inputs = Inputs(_source(real), *sources, earlier=tuple(map(_source, earlier)))  # type: ignore[misc]
     chosen = policy if isinstance(policy, Policy) else PRESETS[policy]
-    outcome = run_assessment(inputs, _spec(settings), chosen, progress=progress)
+    outcome = datasets.run(inputs, _spec(settings), chosen, progress=progress)
     return Release(outcome.result, outcome.release)
 
 

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass
 
+from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.provenance import Provenance, Stopwatch, digest, versions
 from synthgate.engine.result import Result
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.tables.source import Source
 from synthgate.engine.tables.table import Table
+
+Dataset = Table | Cohort
 
 
 @dataclass(frozen=True)
@@ -40,5 +43,5 @@ class Inputs:
 @dataclass(frozen=True)
 class Outcome:
     result: Result
-    release: Table
-    """The very table that was judged."""
+    release: Dataset
+    """The very table or cohort that was judged."""

@@ -54,15 +54,33 @@ def plan_job(
     for transform in spec.transforms:
         transform.check(real[transform.column].type)
     people = _people(real, roles.person_id)
+    check_people(spec, people, synthetic is None, population)
     if synthetic is None:
-        _check_synthesis(spec, real, roles, people)
+        _check_synthesis(spec, real, roles)
     else:
-        _check_release(spec, real, synthetic)
+        _check_release(real, synthetic)
     if holdout is not None:
         needed = [*measured, *([roles.person_id] if roles.person_id else [])]
         _require_columns("holdout", holdout, real, needed)
     if population is not None:
         _require_columns("population", population, real, roles.quasi_identifiers)
+    return plan
+
+
+def check_people(spec: JobSpec, people: int, making: bool, population: Shape | None = None) -> None:
+    """What holds for tables and cohorts alike. `making` is false if the job brings a release."""
+    if making and people < LEAST_PEOPLE:
+        raise InputError(
+            "too_few_rows",
+            f"Too few rows to synthesise: the data has {people:,} people and at least "
+            f"{LEAST_PEOPLE} are needed. A release made elsewhere can be assessed at any size.",
+        )
+    if not making and (spec.synthesis != SynthesisSettings() or spec.privacy_gain is not None):
+        raise InputError(
+            "conflicting_settings",
+            "`synthesis` and `privacy_gain` are about making a release, but this job brings one. "
+            "Leave out those settings or the release.",
+        )
     for size in (spec.population_size, population and population.rows):
         if size is not None and size < people:
             raise InputError(
@@ -70,7 +88,6 @@ def plan_job(
                 f"The population of {size:,} is smaller than the {people:,} people in the data. "
                 "Give the whole population that they were drawn from.",
             )
-    return plan
 
 
 def _check_names(spec: JobSpec, real: Profile) -> None:
@@ -147,13 +164,7 @@ def _people(real: Profile, person_id: str | None) -> int:
     return real[person_id].distinct + real[person_id].missing if person_id else real.rows
 
 
-def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles, people: int) -> None:
-    if people < LEAST_PEOPLE:
-        raise InputError(
-            "too_few_rows",
-            f"Too few rows to synthesise: the data has {people:,} people and at least "
-            f"{LEAST_PEOPLE} are needed. A release made elsewhere can be assessed at any size.",
-        )
+def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles) -> None:
     dropped = {t.column for t in spec.transforms if t.action == "drop"}
     if set(real.names) <= dropped | roles.minted:
         raise InputError("nothing_to_assess", "The transforms drop every column. Keep one.")
@@ -168,13 +179,7 @@ def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles, people: int) ->
             )
 
 
-def _check_release(spec: JobSpec, real: Profile, synthetic: Shape) -> None:
-    if spec.synthesis != SynthesisSettings() or spec.privacy_gain is not None:
-        raise InputError(
-            "conflicting_settings",
-            "`synthesis` and `privacy_gain` are about making a release, but this job brings one. "
-            "Leave out those settings or the release.",
-        )
+def _check_release(real: Profile, synthetic: Shape) -> None:
     if not match_names(real.names, synthetic.names):
         raise InputError(
             "no_shared_columns",

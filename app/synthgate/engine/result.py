@@ -4,6 +4,7 @@ from typing import Literal
 
 from synthgate.engine.estimate import Estimate, Reason
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.genomics.findings import CohortFindings, CohortUtility
 from synthgate.engine.policy import Policy
 from synthgate.engine.provenance import Provenance
 from synthgate.engine.risk.report import Risk
@@ -39,7 +40,7 @@ class Result(Frozen):
     assumptions: tuple[str, ...]
     """What was defaulted or guessed, in plain words."""
     risk: Risk
-    utility: Utility
+    utility: Utility | CohortUtility
     policy: Policy
     """The version of the policy that judged it."""
     roles: Roles
@@ -50,4 +51,6 @@ class Result(Frozen):
     """For a table too small to spare 1,000 people. They never change the verdict."""
     mode_collapse: ModeCollapse | None = None
     predictability: tuple[Predictability, ...] = ()
+    genomic: CohortFindings | None = None
+    """For a cohort. Its `sizes` count people."""
     provenance: Provenance

@@ -3,10 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from synthgate.engine.assessment import run_assessment
+from synthgate.engine import datasets
+from synthgate.engine.genomics import bits
+from synthgate.engine.genomics.cohort import UNNAMED, Cohort, unplaced_variants
+from synthgate.engine.genomics.models import RECOMB
 from synthgate.engine.inputs import Inputs
 from synthgate.engine.policy import PRESETS
 from synthgate.engine.spec import JobSpec
+from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.source import Source
 
 ROWS = 2400
@@ -27,4 +31,14 @@ def warm_up() -> None:
         }
     )
     real = Source(frame.to_csv(index=False).encode(), "warm-up.csv")
-    run_assessment(Inputs(real), JobSpec(population_size=20 * ROWS), PRESETS["default"])
+    datasets.run(Inputs(real), JobSpec(population_size=20 * ROWS), PRESETS["default"])
+    if RECOMB.available:
+        _warm_up_genomics(rng)
+
+
+def _warm_up_genomics(rng: np.random.Generator) -> None:
+    variants = unplaced_variants([UNNAMED] * 40)
+    cohort = Cohort(variants, bits.pack(rng.random((60, 2, len(variants))) < 0.3), phased=True)
+    for options in ({}, {"crowd": 10}):
+        spec = JobSpec(synthesis=SynthesisSettings(method=RECOMB.name, options=options))
+        datasets.run(Inputs(datasets.as_source(cohort)), spec, PRESETS["default"])

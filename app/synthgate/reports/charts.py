@@ -143,12 +143,7 @@ def heatmap(labels: Sequence[str], matrix: Sequence[Sequence[float]], descriptio
     margin = min(max(map(len, labels), default=0) * CHARACTER + 8, 100)
     side = min((width - margin) / len(matrix), 40)
     end = margin + side * len(matrix)
-    cells: dict[int, list[str]] = defaultdict(list)  # one path for each shade keeps the file small
-    for row, values in enumerate(matrix):
-        for column, value in enumerate(values):
-            cells[round(min(max(value, 0), 1) * SHADES)].append(f"M{column} {row}h1v1h-1z")
-    paths = "".join(element("path", d="".join(d), fill=_shade(n)) for n, d in cells.items())
-    marks = [element("g", paths, transform=f"translate({margin:g} 0) scale({side:g})")]
+    marks = [element("g", _cells(matrix), transform=f"translate({margin:g} 0) scale({side:g})")]
     font = min(FONT, side)
     room = (margin - 6) * FONT / font
     for place, name in enumerate(labels):
@@ -159,6 +154,32 @@ def heatmap(labels: Sequence[str], matrix: Sequence[Sequence[float]], descriptio
     marks += [box(margin + 12 + 12 * n, end + 2, 12, 9, _shade(n)) for n in range(SHADES + 1)]
     marks += [label(margin + 3, end + 11, "0"), label(margin + 12 * SHADES + 33, end + 11, "1")]
     return drawing(width, end + 16, description, marks)
+
+
+def density(matrix: Sequence[Sequence[float]], x: str, y: str, ends: tuple[float, float]) -> Svg:
+    """Values from 0 to 1, with a row for each step along x. Both axes run between `ends`."""
+    width, height = LARGE
+    side, left, bottom = height - 46, (width - height + 46) / 2, height - 38
+    step = side / len(matrix)
+    turned = f"translate({left:g} {bottom:g}) rotate(-90) scale({step:g})"
+    marks = [
+        element("g", _cells(matrix), transform=turned),
+        label(width / 2, height - 5, x),
+        label(side / 2 - bottom, left - 30, y, transform="rotate(-90)"),
+    ]
+    for share in (0, 0.5, 1):
+        tick = f"{ends[0] + share * (ends[1] - ends[0]):g}"
+        marks.append(label(left + share * side, bottom + 15, tick))
+        marks.append(label(left - 5, bottom - share * side + 4, tick, "end"))
+    return drawing(width, height, f"{y} against {x}", marks)
+
+
+def _cells(matrix: Sequence[Sequence[float]]) -> str:
+    cells: dict[int, list[str]] = defaultdict(list)  # one path for each shade keeps the file small
+    for row, values in enumerate(matrix):
+        for column, value in enumerate(values):
+            cells[round(min(max(value, 0), 1) * SHADES)].append(f"M{column} {row}h1v1h-1z")
+    return "".join(element("path", d="".join(d), fill=_shade(n)) for n, d in cells.items())
 
 
 def gauge(

@@ -3,15 +3,17 @@
 from collections.abc import Callable
 
 from synthgate.engine.result import Result
-from synthgate.reports.sections import record, risk, utility
+from synthgate.reports.sections import genomics, record, risk, utility
 from synthgate.reports.summary import summarise
 from synthgate.reports.view import Report, Section
 
 SECTIONS: tuple[Callable[[Result], Section | None], ...] = (
     utility.distributions,
     utility.associations,
+    genomics.genetics,
     utility.usefulness,
     risk.attacks,
+    genomics.privacy,
     risk.causes,
     risk.measures,
     record.assumptions,

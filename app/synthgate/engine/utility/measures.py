@@ -16,7 +16,7 @@ from synthgate.engine.utility import (
     structure,
     subgroups,
 )
-from synthgate.engine.utility.measure import Measure, NotApplicable
+from synthgate.engine.utility.measure import Measure, attempted
 from synthgate.engine.utility.samples import Samples
 
 QUICK_ROWS = 10_000
@@ -73,14 +73,10 @@ def quick_score(study: Study) -> float:
 def _measure(samples: Samples, names: tuple[str, ...]) -> dict[str, Any]:
     def attempt(name: str) -> Measure:
         kind: Any = Utility.model_fields[name].annotation
-        try:
-            if not samples.names or not samples.release.rows:
-                raise NotApplicable("The release has no rows or no column of the real data.")
-            return MEASURES[name](samples)
-        except NotApplicable as reason:
-            return kind(status="not_applicable", note=str(reason))
-        except Exception as error:  # named by type alone, as its text may quote a cell
-            return kind(status="failed", note=f"It stopped with {type(error).__name__}.")
+        if not samples.names or not samples.release.rows:
+            note = "The release has no rows or no column of the real data."
+            return kind(status="not_applicable", note=note)
+        return attempted(kind, MEASURES[name], samples)
 
     return dict(zip(names, in_threads(attempt, names), strict=True))
 

@@ -1,0 +1,1 @@
+"""Genomic cohorts: reading, synthesis, utility and privacy."""

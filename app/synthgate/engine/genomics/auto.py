@@ -1,0 +1,149 @@
+"""`auto` for cohorts: the most faithful `recomb` that should pass the policy.
+
+Each setting is tried on the training people alone, so the holdout stays untouched for the verdict.
+They are halved, and a release is made from each half. Every person is then a member of one
+release and not of the other, which cancels most of the noise that one split would have.
+"""
+
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.genomics.cohort import Cohort
+from synthgate.engine.genomics.models import RECOMB, recomb
+from synthgate.engine.genomics.models.options import RecombOptions
+from synthgate.engine.genomics.models.strands import Lesson
+from synthgate.engine.genomics.privacy.attacks import all_attacks
+from synthgate.engine.genomics.privacy.copies import near_copies
+from synthgate.engine.genomics.privacy.hidden import successes
+from synthgate.engine.genomics.privacy.lineup import Lineup
+from synthgate.engine.genomics.study import CohortStudy
+from synthgate.engine.genomics.utility import quick_score
+from synthgate.engine.learn.discriminator import auc
+from synthgate.engine.policy import Policy
+from synthgate.engine.progress import Progress
+from synthgate.engine.synthesis.record import Candidate
+
+# From the most faithful to the safest: each crowd and drift.
+LADDER = ((10, 1), (16, 3), (24, 6), (32, 12), (32, 40), (64, 120), (128, 400))
+# Small cohorts are halved several times, to be scored about this many people in all.
+SCORED_PEOPLE, MOST_ROUNDS = 3000, 3
+SCORED_GENOTYPES = 5 * 10**7
+# In standard errors, for the luck of the final split.
+ROOM = 0.5
+
+
+class Tuning(NamedTuple):
+    options: RecombOptions
+    candidates: tuple[Candidate, ...]
+    advice: tuple[str, ...]
+
+
+class _Trial(NamedTuple):
+    candidate: Candidate
+    attack: str
+
+
+def tune(study: CohortStudy, people: int, policy: Policy, progress: Progress) -> Tuning:
+    """Bisects the ladder. `people` is the size of the release to come."""
+    trials: dict[int, _Trial] = {}
+    low, high = 0, len(LADDER)
+    while low < high:
+        progress(len(trials) / len(LADDER).bit_length(), "Trying settings")
+        rung = (low + high) // 2
+        trials[rung] = _try(study, _options(rung), people, policy)
+        low, high = (low, rung) if trials[rung].candidate.passed else (rung + 1, high)
+    chosen = min(low, len(LADDER) - 1)
+    candidates = (
+        trials[n].candidate.model_copy(update={"chosen": n == chosen}) for n in sorted(trials)
+    )
+    return Tuning(_options(chosen), tuple(candidates), _advice(study, trials, chosen))
+
+
+def _options(rung: int) -> RecombOptions:
+    return RecombOptions(crowd=LADDER[rung][0], drift=LADDER[rung][1])
+
+
+def _try(study: CohortStudy, options: RecombOptions, people: int, policy: Policy) -> _Trial:
+    real, rng = study.training, study.rng("auto")
+    rounds = min(-(-SCORED_PEOPLE // real.rows), SCORED_GENOTYPES // (real.rows * real.sites))
+    areas: dict[str, list[float]] = {}
+    inferred, copied = [], []
+    for _ in range(int(np.clip(rounds, 1, MOST_ROUNDS))):
+        half = rng.permutation(real.rows) % 2 == 0
+        seed = int(rng.integers(2**63))
+        for side in (half, ~half):
+            lineup = _lineup(real.take(side), real.take(~side), options, people, seed, rng)
+            attacks = all_attacks(lineup)
+            for attack in attacks:
+                if attack.published or policy.basis != "published":
+                    members, others = lineup.sides(attack.scores)
+                    areas.setdefault(attack.name, []).append(auc(others, members))
+            if (success := successes(lineup)) is not None:
+                inferred.append(np.subtract(*map(np.mean, lineup.sides(success))))
+            check = near_copies(lineup, attacks, policy)
+            copied.append((check.value or 0) * check.found)
+
+    # A person's mark on a release shrinks with the root of the people that it was made from.
+    strongest = max(areas, key=lambda name: np.mean(areas[name]))
+    membership = max(2 * float(ndtr(ndtri(np.mean(areas[strongest])) / 2)) - 1, 0)
+    attribution = max(float(np.mean(inferred or [0])) / sqrt(2), 0)
+    failed = {
+        "membership": membership > _within(policy.membership_limit, study, policy),
+        "attribution": attribution * policy.context.probability
+        > _within(policy.threshold, study, policy),
+        "near_copies": min(copied) > 0,
+    }
+    candidate = Candidate(
+        method=RECOMB.name,
+        options=options.model_dump(exclude_defaults=True),
+        risk=max(membership, attribution),
+        attribution=Estimate(value=attribution),
+        membership=Estimate(value=membership),
+        copied=float(np.mean(copied)),
+        utility=quick_score(lineup.study),
+        passed=not any(failed.values()),
+        failed_checks=tuple(check for check, fails in failed.items() if fails),
+    )
+    return _Trial(candidate, strongest)
+
+
+def _lineup(
+    members: Cohort,
+    others: Cohort,
+    options: RecombOptions,
+    people: int,
+    seed: int,
+    rng: np.random.Generator,
+) -> Lineup:
+    size = int(np.clip(people // 2, 2, 4 * members.rows))
+    release = recomb.fit(Lesson(members, rng), options)(size, rng)
+    return Lineup(CohortStudy(members, release, others, own_split=True, seed=seed))
+
+
+def _within(limit: float, study: CohortStudy, policy: Policy) -> float:
+    """The risk at which the verdict's upper bound should still be within the limit."""
+    # The verdict measures its advantage as if on half of the people.
+    error = sqrt(2 / study.training.rows + 2 / max(study.holdout_people, 1)) / 2
+    return max(limit - (float(ndtri(policy.confidence)) + ROOM) * error, limit / 4)
+
+
+def _advice(study: CohortStudy, trials: dict[int, _Trial], chosen: int) -> tuple[str, ...]:
+    candidate, real = trials[chosen].candidate, study.training
+    if candidate.passed and LADDER[chosen][1] < 40:
+        return ()
+    first = trials[min(trials)]
+    outcome = (
+        "A pass takes noise that costs much of the utility"
+        if candidate.passed
+        else f"No setting is safe enough, and the safest still has a risk of {candidate.risk:.2g}"
+    )
+    return (
+        f"{outcome}. With less noise the risk is {first.candidate.risk:.2g}; the strongest "
+        f"attack is {first.attack.replace('_', ' ')}. Each independent variant says a little "
+        f"about who took part, and {real.rows:,} training people are too few to hide among at "
+        f"{real.sites:,} variants. Release fewer variants, such as one region, or add people.",
+    )

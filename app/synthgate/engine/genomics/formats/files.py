@@ -1,0 +1,106 @@
+"""Tells a cohort from a table by its first bytes, and opens the files of a zip."""
+
+import gzip
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any
+
+from synthgate.engine.genomics.formats.matrices import CALLS, VARIANT
+from synthgate.engine.genomics.formats.plink import MAGIC
+from synthgate.engine.genomics.formats.text import split
+from synthgate.engine.tables.source import Source
+
+HEAD = 2**14
+GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
+# With fewer variants than this, a matrix is a table unless the caller says otherwise.
+FEWEST_VARIANTS = 100
+MOST_MEMBERS = 200
+
+
+@dataclass(frozen=True)
+class File:
+    name: str
+    raw: Callable[[], IO[bytes]]
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name.lower().removesuffix(".gz")).suffix
+
+    def open(self) -> Any:
+        """Its content, decompressed as it is read."""
+        with self.raw() as stream:
+            compressed = stream.read(len(GZIP)) == GZIP
+        return _Gzip(self.raw()) if compressed else self.raw()
+
+
+class _Gzip(gzip.GzipFile):
+    def __init__(self, stream: IO[bytes]) -> None:
+        super().__init__(fileobj=stream, mode="rb")
+        self.myfileobj = stream  # type: ignore[assignment]  # closed along with this
+
+
+def files_of(source: Source) -> list[File]:
+    """The source itself, or the members of its zip."""
+    data = source.data
+    if not isinstance(data, bytes | Path):
+        return [File(source.filename, lambda: io.BytesIO(data.to_csv(index=False).encode()))]
+    raw: Any = partial(data.open, "rb") if isinstance(data, Path) else partial(io.BytesIO, data)
+    with raw() as stream:
+        if stream.read(len(ZIP)) != ZIP:
+            return [File(source.filename, raw)]
+    archive = zipfile.ZipFile(data if isinstance(data, Path) else io.BytesIO(data))
+    return [
+        File(name, partial(archive.open, member))
+        for member in archive.infolist()[:MOST_MEMBERS]
+        if not member.is_dir() and not (name := PurePosixPath(member.filename).name).startswith(".")
+    ]
+
+
+def holds_cohort(source: Source) -> bool:
+    if source.options.kind is not None:
+        return source.options.kind != "table"
+    if not isinstance(source.data, bytes | Path):
+        return _names_variants([str(name) for name in source.data.columns])
+    # A file that cannot be opened is left to the table reader, which says why.
+    with suppress(OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
+        return any(map(format_of, files_of(source)))
+    return False
+
+
+def format_of(file: File) -> str | None:
+    with file.open() as stream:
+        head = stream.read1(HEAD)
+        with suppress(EOFError):  # so that a truncated VCF is still known for one
+            head += stream.read(HEAD - len(head))
+    if head.startswith(b"BCF\x02"):
+        return "bcf"
+    if head.startswith(MAGIC) or file.suffix == ".bim":
+        return "plink"
+    text = head.replace(b"\0", b"").decode("ascii", "ignore").replace('"', "").lstrip()
+    if text.startswith(("##fileformat=VCF", "#CHROM\tPOS\t")) or file.suffix == ".vcf":
+        return "vcf"
+    first = re.split("[\r\n]", text)[0]
+    fields = split(first, first)[:-1] if first else []
+    calls = fields[2:]
+    # A .hapt line is a tag, a name and alleles, between spaces.
+    if file.suffix == ".hapt" or (
+        len(calls) >= FEWEST_VARIANTS
+        and first.count(" ") >= len(calls)
+        and fields[1] not in CALLS
+        and set(calls) <= {"0", "1"}
+    ):
+        return "haplotypes"
+    return "dosages" if _names_variants(fields) else None
+
+
+def _names_variants(header: list[str]) -> bool:
+    """Nearly every column is named as only a variant would be."""
+    count = sum(VARIANT.fullmatch(name) is not None for name in header)
+    return count >= max(FEWEST_VARIANTS, 0.9 * len(header))

@@ -1,0 +1,1 @@
+"""What a synthetic cohort gives away, measured person by person."""

@@ -1,0 +1,75 @@
+"""Is the holdout fit to judge a synthetic cohort by, and can the release be compared at all?"""
+
+import numpy as np
+
+from synthgate.engine.genomics.bits import Floats
+from synthgate.engine.genomics.privacy.lineup import GENOTYPE, Lineup, rows_of
+from synthgate.engine.genomics.privacy.nearest import nearest
+from synthgate.engine.genomics.statistics import Axes
+from synthgate.engine.genomics.study import CohortStudy
+from synthgate.engine.risk import intervals
+from synthgate.engine.risk.copies.tally import SIGNIFICANCE
+from synthgate.engine.risk.evidence import TRACE, Evidence, shift_of
+from synthgate.engine.risk.intervals import Count
+
+FEWEST_VARIANTS = 10
+# Of the release's variants: more than this share unmatched, inverted or blank could hide a copy.
+TOLERATED = 0.05
+INVERTED, BLANK = 0.5, 0.25
+# One person genotyped twice is this many times nearer than people usually are to their nearest.
+SAME_PERSON = 4
+
+
+def weigh_evidence(lineup: Lineup, confidence: float) -> Evidence:
+    study = lineup.study
+    sites, foreign = study.release.sites, _foreign(study)
+    evidence = Evidence(
+        members=lineup.members,
+        holdout_people=study.holdout_people,
+        holdout="usable" if study.holdout else "missing",
+        compared_columns=sites,
+        too_few_columns=sites < min(FEWEST_VARIANTS, sites + study.absent),
+        absent=_counted(study.absent, 0),
+        foreign=_counted(foreign, TOLERATED * sites),
+        unmatched=_counted(study.unmatched, TOLERATED * sites),
+    )
+    if not study.holdout or study.own_split:
+        return evidence
+    if _shares_people(lineup):
+        return evidence.model_copy(update={"holdout": "overlapping"})
+    return evidence.model_copy(update=shift_of(*lineup.sides(_shift(lineup)), confidence))
+
+
+def _counted(variants: int, tolerated: float) -> tuple[str, ...]:
+    return (f"{variants:,} variant{'s' * (variants > 1)}",) if variants > tolerated else ()
+
+
+def _foreign(study: CohortStudy) -> int:
+    """Variants whose alleles seem to be the other way round, or that are far less often called."""
+    real, release = study.training, study.release
+    # A handful of people can be far from any frequency by chance.
+    inverted = abs(real.frequencies - release.frequencies) > INVERTED + 1 / release.rows
+    blank = real.called / real.rows - release.called / release.rows > 2 * BLANK
+    return int((inverted | blank).sum())
+
+
+def _shares_people(lineup: Lineup) -> bool:
+    """Holdout people have a twin in training more often than training people do."""
+    training, holdout = lineup.sides(rows_of(lineup.searched[0], GENOTYPE))
+    within, across = nearest(training, training, 1), nearest(holdout, training)
+    twin = np.median(within.distances[:, 0]) / SAME_PERSON
+    members, others = (Count.of(side.distances[:, 0] <= twin) for side in (within, across))
+    return intervals.excess(others, members, 1 - SIGNIFICANCE).low > TRACE
+
+
+def _shift(lineup: Lineup) -> Floats:
+    """Each person's score for being held out, from the other half's fit on ancestry."""
+    real = lineup.searched[0]
+    places = Axes.of(real).place(real)
+    places /= np.maximum(places.std(axis=0), 1e-9)
+    features = np.column_stack([np.ones(real.rows), places, abs(places)])
+    held, scores = np.arange(real.rows) >= lineup.members, np.zeros(real.rows)
+    for side in lineup.halves:
+        weights = np.linalg.lstsq(features[~side], held[~side] - held[~side].mean())[0]
+        scores[side] = features[side] @ weights
+    return scores

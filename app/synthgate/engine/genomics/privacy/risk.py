@@ -1,0 +1,96 @@
+"""Every measure of a synthetic cohort's risk, in the report that judges tables too."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.genomics.privacy.attacks import Attack, all_attacks
+from synthgate.engine.genomics.privacy.copies import copy_scores, near_copies, positive_control
+from synthgate.engine.genomics.privacy.evidence import weigh_evidence
+from synthgate.engine.genomics.privacy.hidden import hidden_variants
+from synthgate.engine.genomics.privacy.lineup import Lineup
+from synthgate.engine.policy import Policy
+from synthgate.engine.progress import Progress, silent
+from synthgate.engine.risk.attribution import Attribution
+from synthgate.engine.risk.control import Control
+from synthgate.engine.risk.copied import Copied
+from synthgate.engine.risk.copies.tally import CopyCheck
+from synthgate.engine.risk.distances import Distances, histogram
+from synthgate.engine.risk.evidence import Evidence
+from synthgate.engine.risk.guard import guarded
+from synthgate.engine.risk.membership import Membership, Scores, assess_membership
+from synthgate.engine.risk.presence import NO_HOLDOUT, allowing_for, copied_with
+from synthgate.engine.risk.report import Risk
+
+
+def assess_risk(lineup: Lineup, policy: Policy, progress: Progress = silent, **more: Any) -> Risk:
+    """`more` are further fields of the report."""
+    progress(0, "Checking the evidence")
+    evidence = guarded(
+        partial(weigh_evidence, lineup, policy.confidence), partial(_unweighed, lineup)
+    )
+    if evidence.holdout == "overlapping":
+        lineup = Lineup(replace(lineup.study, holdout=None))
+
+    progress(0.2, "Attacking membership")
+    attacks: list[Attack] = []
+    if failure := guarded(lambda: attacks.extend(all_attacks(lineup)), lambda note: note):
+        membership, copied = Membership.failed(failure), Copied.failed(failure)
+        more |= {"attribution": Attribution.failed(failure), "evidence": evidence}
+        return Risk.of(policy, membership=membership, copied=copied, **more)
+
+    progress(0.8, "Looking for copies")
+    check = guarded(
+        partial(near_copies, lineup, attacks, policy),
+        partial(CopyCheck.failed, check="near_copies"),
+    )
+    if check.holdout_copied and evidence.holdout == "usable":
+        evidence = evidence.model_copy(update={"holdout": "trained_on"})
+    control = Control.not_applicable("A leak was found without planting one.")
+    if not check.found:
+        control = guarded(partial(positive_control, lineup, policy), Control.failed)
+    membership = guarded(partial(_membership, lineup, attacks, policy), Membership.failed)
+    hidden = partial(hidden_variants, lineup, evidence, policy.confidence)
+    return Risk.of(
+        policy,
+        attribution=guarded(hidden, Attribution.failed),
+        membership=allowing_for(membership, evidence),
+        copied=guarded(
+            lambda: copied_with(copy_scores(lineup, attacks), [check], evidence, policy),
+            Copied.failed,
+        ),
+        evidence=evidence,
+        copy_checks=(check,),
+        control=control,
+        distances=guarded(partial(_distances, lineup), lambda note: None),
+        **more,
+    )
+
+
+def _unweighed(lineup: Lineup, note: str) -> Evidence:
+    people = lineup.study.holdout_people
+    return Evidence(members=lineup.members, holdout_people=people, holdout="usable", failure=note)
+
+
+def _membership(lineup: Lineup, attacks: Sequence[Attack], policy: Policy) -> Membership:
+    study = lineup.study
+    if not study.holdout:
+        return Membership.not_applicable(NO_HOLDOUT)
+
+    def strongest(attacks: Sequence[Attack]) -> Membership:
+        scores = [Scores(a.name, *lineup.sides(a.scores), False, a.proven_cutoff) for a in attacks]
+        share = lineup.members / study.people_in_population
+        return assess_membership(scores, share, policy.confidence, study.rng("halves"))
+
+    plain = strongest([attack for attack in attacks if attack.published])
+    published = Estimate(value=plain.value, low=plain.low, high=plain.high)
+    return strongest(attacks).model_copy(update={"published": published})
+
+
+def _distances(lineup: Lineup) -> Distances | None:
+    release, real = next(iter(lineup.distances.values()))
+    return histogram(*lineup.sides(-lineup.by_person(-release)), max(np.median(real[:, 0]), 1.0))
