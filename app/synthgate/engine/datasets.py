@@ -3,7 +3,6 @@
 from pandas import DataFrame
 
 from synthgate.engine.assessment import run_assessment
-from synthgate.engine.genomics.assessment import run_cohort
 from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.formats import writing as cohorts
 from synthgate.engine.genomics.formats.files import holds_cohort
@@ -62,6 +61,9 @@ def run(
     progress: Progress = silent,
 ) -> Outcome:
     if holds_cohort(inputs.real):
+        # Imported here, so that a job on a table does not wait for it to load.
+        from synthgate.engine.genomics.assessment import run_cohort
+
         return run_cohort(inputs, spec, policy, limits, progress)
     if not inputs.real.options.kind:
         _require_alike([holds_cohort(source) for source in inputs.by_part.values()])

@@ -9,10 +9,10 @@ from synthgate.engine.genomics.statistics import Axes
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
-from synthgate.engine.risk.evidence import TRACE, Evidence, shift_of
+from synthgate.engine.risk.evidence import Evidence, shift_of
 from synthgate.engine.risk.intervals import Count
 
-FEWEST_VARIANTS = 10
+FEWEST_VARIANTS, HIGHEST_OVERLAP = 10, 0.005
 # Of the release's variants: more than this share unmatched, inverted or blank could hide a copy.
 TOLERATED = 0.05
 INVERTED, BLANK = 0.5, 0.25
@@ -59,7 +59,7 @@ def _shares_people(lineup: Lineup) -> bool:
     within, across = nearest(training, training, 1), nearest(holdout, training)
     twin = np.median(within.distances[:, 0]) / SAME_PERSON
     members, others = (Count.of(side.distances[:, 0] <= twin) for side in (within, across))
-    return intervals.excess(others, members, 1 - SIGNIFICANCE).low > TRACE
+    return intervals.excess(others, members, 1 - SIGNIFICANCE).low > HIGHEST_OVERLAP
 
 
 def _shift(lineup: Lineup) -> Floats:
