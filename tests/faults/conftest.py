@@ -33,7 +33,7 @@ class Breakable(Deployment):
             return None
 
     def held_job(self):
-        """A running job, its child frozen so that it cannot end before the fault, and its worker."""
+        """A running job, its child (frozen, so that it outlasts the fault) and its worker."""
         for _ in range(5):
             job = self.api.submit(self.larger)
             if child := self.child(job):

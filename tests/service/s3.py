@@ -43,7 +43,7 @@ class S3(Daemon):
         ]
 
     def answers(self):
-        """It is ready once a file can be put in the bucket's folder, which also makes the bucket."""
+        """Ready once a file can be put in the bucket's folder, which also makes the bucket."""
         url = f"http://127.0.0.1:{self.ports['filer']}/buckets/synthgate/ready"
         try:
             with httpx.Client(trust_env=False, verify=False, timeout=60) as client:

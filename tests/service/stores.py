@@ -7,13 +7,12 @@ from fastapi import Request
 
 from synthgate.engine.progress import silent
 from synthgate.engine.tables.source import ReadOptions
-from synthgate.service.datasets import work as reading
 from synthgate.service.datasets.upload import upload_dataset
-from synthgate.service.jobs import work as assessing
 from synthgate.service.jobs.request import JobRequest
 from synthgate.service.jobs.service import submit_job
 from synthgate.service.tasks import service as tasks
 from synthgate.service.tasks.models import Lane
+from synthgate_workers.attempt import work_of
 from tests.service.deployment import cohort_csv
 
 LANES = get_args(Lane)
@@ -26,7 +25,7 @@ def claim(store, lanes=LANES, take_over=False):
 
 def do_next(store, lanes=LANES):
     held = claim(store, lanes)
-    work = assessing if held.lane.endswith("jobs") else reading
+    work = work_of(held)
     with store.transaction() as tx:
         perform = work.begin(tx, held)
     output = perform(store.storage, silent)

@@ -15,7 +15,7 @@ def everything_written(service, request):
         postgres, redis = request.getfixturevalue("postgres"), service.redis.client
         written["database"] = subprocess.check_output([postgres.bin / "pg_dump", url])
         redis.config_set("rdbcompression", "no")
-        written["redis"] = b"".join(key + (redis.dump(key) or b"") for key in redis.keys())
+        written["redis"] = b"".join(key + (redis.dump(key) or b"") for key in redis.scan_iter())
     return written
 
 

@@ -44,6 +44,12 @@ class Break(Enum):
     SHUTDOWN = auto()
 
 
+def work_of(claim: tasks.Claim) -> tasks.Work:
+    if claim.subject_id.startswith(hashing.PREFIX):
+        return hashing
+    return assessing if claim.subject_id.startswith("job_") else reading
+
+
 class Attempt:
     def __init__(
         self, context: Context, processes: Processes, stopping: Event, claim: tasks.Claim
@@ -52,9 +58,7 @@ class Attempt:
         self.processes = processes
         self.stopping = stopping
         self.claim = claim
-        self.work: tasks.Work = assessing if claim.lane.endswith("jobs") else reading
-        if claim.subject_id.startswith(hashing.PREFIX):
-            self.work = hashing
+        self.work = work_of(claim)
 
     def run(self) -> None:
         started = time.monotonic()

@@ -44,7 +44,11 @@ class Storage:
 
     def __init__(self, settings: Settings) -> None:
         self._folder = None if settings.s3_bucket else settings.data_dir.resolve() / FOLDER
-        self.store = LocalStore(self._folder, mkdir=True) if self._folder else _bucket(settings)
+        self.store = (
+            LocalStore(self._folder, mkdir=True, automatic_cleanup=True)
+            if self._folder
+            else _bucket(settings)
+        )
 
     def write(self, path: str, key: DataKey, data: bytes) -> None:
         self.put_encrypted(path, key.encrypt(path, data))
@@ -94,6 +98,13 @@ class Storage:
         with _reported():
             for batch in self.store.list(folder):
                 yield from ((file["path"], file["last_modified"]) for file in batch)
+
+    def remove_scraps(self, before: datetime) -> None:
+        """Remove what a killed process left half written, which obstore does not list."""
+        for file in self._folder.rglob("*#*") if self._folder else ():
+            with _reported(), suppress(FileNotFoundError):
+                if file.stat().st_mtime < before.timestamp():
+                    file.unlink()
 
     def delete(self, path: str) -> None:
         with _reported(), suppress(FileNotFoundError):

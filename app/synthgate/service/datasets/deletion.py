@@ -67,6 +67,7 @@ def remove_strays(context: Context) -> None:
         kept = set(tx.scalars(select(Job.folder).where(Job.folder.is_not(None))))
         live = tx.scalars(select(Dataset.id).where(Dataset.status != "deleted"))
         kept.update(f"datasets/{id}" for id in live)
-    for path, written in context.storage.files("datasets"):
+    context.storage.remove_scraps(before)
+    for path, written in list(context.storage.files("datasets")):
         if written < before and path.rpartition("/")[0] not in kept:
             context.storage.delete(path)

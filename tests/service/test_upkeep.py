@@ -1,0 +1,55 @@
+"""What workers do besides jobs: deadlines, retention and tidying."""
+
+import os
+from datetime import timedelta
+from threading import Event
+
+from synthgate.service.datasets.deletion import apply_retention, remove_strays
+from synthgate.service.datasets.models import Dataset
+from synthgate.service.jobs.models import Job
+from synthgate_workers.attempt import Attempt
+from synthgate_workers.processes import Processes
+from tests.service.stores import add_dataset, add_job, claim, do_next
+
+
+def test_a_job_past_its_deadline_is_stopped(store, admin, monkeypatch):
+    id = add_job(store, admin, add_dataset(store, admin))
+    store.settings = store.settings.model_copy(update={"job_seconds": 0.001})
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    Attempt(store, Processes(store.settings), Event(), claim(store)).run()
+    with store.transaction() as tx:
+        job = tx.get_one(Job, id)
+        assert (job.status, job.error(tx).code) == ("failed", "deadline_exceeded")
+
+
+def test_retention_destroys_old_datasets_and_their_keys(store, admin):
+    old, young = add_dataset(store, admin), add_dataset(store, admin)
+    with store.transaction() as tx:
+        dataset = tx.get_one(Dataset, old)
+        dataset.created_at -= timedelta(31)
+        wrapped_key = dataset.wrapped_key
+    apply_retention(store)
+    assert store.storage.exists(f"datasets/{old}/upload")
+
+    store.settings = store.settings.model_copy(update={"retention_days": 30})
+    apply_retention(store)
+    assert [path for path, _ in store.storage.files("datasets")] == [f"datasets/{young}/upload"]
+    with store.transaction() as tx:
+        assert tx.get_one(Dataset, old).wrapped_key is None
+    assert not [f for f in store.settings.data_dir.glob("*.db*") if wrapped_key in f.read_bytes()]
+
+
+def test_only_old_files_that_no_record_names_are_removed(store, admin):
+    dataset = add_dataset(store, admin)
+    add_job(store, admin, dataset)
+    do_next(store)
+    named = {path for path, _ in store.storage.files()}
+    for stray in (f"datasets/{dataset}/job_0-lost/release", "datasets/ds_0/upload"):
+        store.storage.put_encrypted(stray, b".")
+    (store.settings.data_dir / "files/datasets/ds_0/upload#1").write_bytes(b"half a file")
+    for file in (store.settings.data_dir / "files").rglob("*"):
+        os.utime(file, (0, 0))
+    store.storage.put_encrypted("datasets/ds_1/upload", b"still arriving")
+    remove_strays(store)
+    assert {path for path, _ in store.storage.files()} == named | {"datasets/ds_1/upload"}
+    assert not (store.settings.data_dir / "files/datasets/ds_0").exists()
