@@ -16,7 +16,5 @@ model.set_random_state(0)
 model.fit(training, discrete)
 release = model.sample(len(training))
 seconds = time.process_time() - start
-release.round(dict.fromkeys(training.select_dtypes("integer"), 0)).to_csv(
-    sys.argv[2], index=False
-)
+release.round(dict.fromkeys(training.select_dtypes("integer"), 0)).to_csv(sys.argv[2], index=False)
 print(json.dumps(seconds))

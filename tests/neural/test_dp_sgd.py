@@ -10,6 +10,7 @@ from synthgate.errors import InputError
 from tests.building import table
 from tests.needs import need_extra
 from tests.private.audit import audit, proven_epsilon
+from tests.private.fitting import fit
 
 need_extra("neural", "jax", "optax", "dp_accounting", "opendp")
 
@@ -91,8 +92,11 @@ def test_an_attacker_who_plants_a_gradient_and_sees_every_step(noise_kept, sound
 
 @pytest.mark.slow
 @pytest.mark.parametrize("method", METHODS)
-def test_a_planted_person_stays_within_epsilon_unless_rows_go_uncapped(method, monkeypatch):
+def test_a_planted_person_stays_within_epsilon(method):
     assert audit(method, runs=30, steps=10) <= 1
-    capped = "synthgate.engine.synthesis.private.preparation.capped"
-    monkeypatch.setattr(capped, lambda people, *_: np.arange(len(people)))
-    assert audit(method, runs=30, steps=10) > 1
+
+
+@pytest.mark.slow
+def test_the_audit_catches_a_network_that_takes_each_row_for_a_person(monkeypatch):
+    monkeypatch.setattr("tests.private.audit.fit", lambda *args, people, **more: fit(*args, **more))
+    assert audit("dpgan", runs=30, steps=10) > 1

@@ -25,10 +25,10 @@ def test_the_budget_cannot_be_overspent():
 
 
 def test_the_choice_follows_the_exponential_mechanism_among_the_allowed():
-    curator, scores, rho = Curator(1e6, 0, 1), np.array([0.0, 50, 2, 4]), 0.5
-    chosen = [curator.best(scores, 2, rho, lambda index: index != 1) for _ in range(1500)]
+    curator, scores, rho = Curator(1e6, 0, 1), np.array([0.0, 2, 4, *[50] * 20]), 0.5
+    chosen = [curator.best(scores, 2, rho, lambda index: index < 3) for _ in range(1200)]
     # With epsilon = sqrt(8 rho), the chances go with exp(epsilon score / (2 sensitivity)).
-    expected = np.insert(softmax(np.sqrt(8 * rho) * scores[[0, 2, 3]] / 4), 1, 0)
+    expected = softmax(np.sqrt(8 * rho) * scores[:3] / 4)
     assert np.bincount(chosen) / len(chosen) == pytest.approx(expected, abs=0.06)
 
 

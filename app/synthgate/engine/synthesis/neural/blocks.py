@@ -44,7 +44,7 @@ class Blocks:
             blocks = [block for block in blocks if block not in pair] + [pair[0] + pair[1]]
         joined = np.array([_combinations(codes[list(block)]) for block in blocks], np.int32)
         firsts = [np.unique(row, return_index=True)[1] for row in joined]
-        values = [codes[np.ix_(block, rows)] for block, rows in zip(blocks, firsts, strict=True)]
+        values = [codes[list(b)][:, rows] for b, rows in zip(blocks, firsts, strict=True)]
         return cls(blocks, values, joined)
 
     @property

@@ -11,7 +11,7 @@ MOST_PIECES = 400
 
 
 def exact_codec(table: Table, bins: int) -> Codec:
-    return Codec(tuple(_column_codec(column, bins) for column in table))
+    return Codec(tuple(_column_codec(column, bins) for column in table), table.layout)
 
 
 def _column_codec(column: Column, bins: int) -> ColumnCodec:

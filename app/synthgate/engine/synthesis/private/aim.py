@@ -57,7 +57,7 @@ def fit(training: Training, options: AimOptions) -> NetworkModel:
 
         return candidates[curator.best(weights * (errors - noise), weights.max(), rho, fits)]
 
-    def modelled(clique: Clique) -> NDArray[np.float64]:
+    def modelled(clique: Clique) -> NDArray[np.floating]:
         return marginal(probe, sizes, clique) * (prepared.rows / probe_rows)
 
     whole = curator.rho

@@ -10,7 +10,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.tables.table import Column, Table
+from synthgate.engine.tables.table import Column, Layout, Table
 
 Floats = NDArray[np.float64]
 Codes = NDArray[np.int32]
@@ -91,7 +91,7 @@ class ColumnCodec:
                 inside = (self.low[found] <= values) & (values <= self.high[found])
                 piece = np.where(inside, found, piece)
         chances = self.weights / self.weights.sum()
-        piece[piece < 0] = rng.choice(len(chances), np.sum(piece < 0), p=chances)
+        piece[piece < 0] = rng.choice(len(chances), int(np.sum(piece < 0)), p=chances)
         return self.bins[piece].astype(np.int32)
 
     def decode(self, codes: Codes, rng: np.random.Generator) -> Column:
@@ -127,6 +127,7 @@ class Codec:
     """The codecs of a table's columns. Codes have the shape (columns, rows)."""
 
     columns: tuple[ColumnCodec, ...]
+    layout: Layout
 
     @property
     def sizes(self) -> tuple[int, ...]:
@@ -137,4 +138,4 @@ class Codec:
 
     def decode(self, codes: Codes, rng: np.random.Generator) -> Table:
         pairs = zip(self.columns, codes, strict=True)
-        return Table(tuple(column.decode(row, rng) for column, row in pairs))
+        return Table(tuple(column.decode(row, rng) for column, row in pairs), layout=self.layout)

@@ -1,7 +1,6 @@
 """The only way in which counts of real rows reach a private method: with OpenDP's exact noise."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +14,8 @@ enable_features("contrib")
 
 # The weight of a cell that the noise hid.
 LEAST_WEIGHT = 1e-3
+# OpenDP's ranking takes time in proportion to this.
+RANKED_AT_ONCE = 16
 
 
 class Curator:
@@ -66,18 +67,23 @@ class Curator:
     ) -> int:
         """The exponential mechanism, where one row moves each score by at most `sensitivity`.
 
-        `allowed` must not look at the data. The first allowed candidate in a ranking by Gumbel
-        noise is then a single draw among the allowed ones, and few candidates need the test.
+        `allowed` must not look at the data, and must allow something. The first allowed candidate
+        in a ranking by Gumbel noise is a single draw among the allowed, and few need the test.
         """
         self._charge(rho)
-        ranking: Any = measurements.make_noisy_top_k(
-            domains.vector_domain(domains.atom_domain(T=float, nan=False)),
-            metrics.linf_distance(T=float),
-            measures.zero_concentrated_divergence(),
-            k=len(scores),
-            scale=sensitivity * self.sigma(rho),
-        )
-        return int(next(filter(allowed, ranking(scores.tolist()))))
+        left = np.arange(len(scores))
+        while True:
+            ranking = measurements.make_noisy_top_k(
+                domains.vector_domain(domains.atom_domain(T=float, nan=False)),
+                metrics.linf_distance(T=float),
+                measures.zero_concentrated_divergence(),
+                k=min(RANKED_AT_ONCE, len(left)),
+                scale=sensitivity * self.sigma(rho),
+            )
+            top = ranking(scores[left].tolist())
+            for index in filter(allowed, left[top].tolist()):
+                return int(index)
+            left = np.delete(left, top)
 
     def _charge(self, rho: float = 0, delta: float = 0) -> None:
         # The margin forgives rounding in the shares.

@@ -1,6 +1,6 @@
 """The first step of every private method: cap each person's rows, count them, find the domain.
 
-Of the real table, only the names and kinds of its columns pass through without noise.
+Of the real table, only its columns' names and kinds and its file's layout pass without noise.
 """
 
 from dataclasses import dataclass
@@ -61,7 +61,8 @@ def prepare(training: Training, options: PrivateOptions) -> Prepared:
     rows = max(int(curator.noisy(np.array([table.rows]), rho * COUNT_SHARE)[0]), 1)
     unit = rho * DOMAIN_SHARE / sum(1 + RANGES_COST * column.ordered for column in table)
     finder = DomainFinder(curator, unit, cost.delta / len(table.columns), options.bins)
-    codec = Codec(tuple(finder.codec(column, options.domain.get(column.name)) for column in table))
+    columns = tuple(finder.codec(column, options.domain.get(column.name)) for column in table)
+    codec = Codec(columns, table.layout)
 
     sigma, rows_sigma = curator.sigma(unit), curator.sigma(rho * COUNT_SHARE)
     notes = [note for column in codec.columns if (note := _loss(column, sigma, rows, rows_sigma))]

@@ -14,7 +14,7 @@ from synthgate.engine.synthesis.private.curator import Curator
 from synthgate.engine.synthesis.private.options import MOST_DECIMALS
 from synthgate.engine.tables.table import DAY, Column, Style
 
-_POWERS = 2.0 ** np.arange(-50, 64)
+_POWERS: Floats = np.ldexp(1.0, np.arange(-50, 64))
 OCTAVES = np.concatenate([-_POWERS[::-1], _POWERS])
 # Shares of the `rho` that each function here is given.
 SCALE, GRAIN, SPLITS = 0.38, 0.16, (0.23, 0.23)
