@@ -4,7 +4,7 @@ Candidates are fitted on some of the training people and attacked with the rest,
 the final verdict plays no part in the choice.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -16,15 +16,16 @@ from synthgate.engine.progress import Progress
 from synthgate.engine.risk.attribution import advise
 from synthgate.engine.risk.measures import screen
 from synthgate.engine.study import Study
+from synthgate.engine.synthesis.checks import modelled
 from synthgate.engine.synthesis.fitting import fit_model
 from synthgate.engine.synthesis.record import Candidate
 from synthgate.engine.synthesis.registry import TREES
 from synthgate.engine.synthesis.settings import SynthesisSettings
-from synthgate.engine.tables.people import held_out
+from synthgate.engine.tables.people import HOLDOUT_PEOPLE, held_out
 from synthgate.engine.threads import in_threads
 from synthgate.engine.utility.measures import quick_score
 
-SMOOTHINGS = (1.0, 1.5, 2.5, 5.0, 16.0, 256.0)
+SMOOTHINGS = (1.0, 1.5, 2.5, 5.0, 16.0, 64.0)
 # Membership falls as people are added, so what is safe for part of a long table is safe for all.
 MOST_ROWS, MOST_RELEASED = 50_000, 250_000
 MOST_COLUMNS = 300
@@ -64,7 +65,7 @@ def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Pr
         studies[smoothing] = replace(split, release=model.sample(rows, split.rng("auto sample")))
         return _judged(studies[smoothing], options, policy)
 
-    smoothing, trials = climb(attempt)
+    smoothing, trials = climb(_plausible(study, policy), attempt)
     candidates = (
         trial.candidate.model_copy(update={"chosen": tried == smoothing})
         for tried, trial in sorted(trials.items())
@@ -73,7 +74,20 @@ def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Pr
     return Tuning(trials[smoothing].candidate.options, tuple(candidates), advice)
 
 
-def climb(attempt: Callable[[float], Trial]) -> tuple[float, dict[float, Trial]]:
+def _plausible(study: Study, policy: Policy) -> Sequence[float]:
+    """The smoothings at which the columns' margins alone would not give members away.
+
+    The best attack on d means of n people has an advantage near sqrt(d / (2 pi n)) (Sankararaman
+    and others 2009). This decides for small tables, whose trials are too noisy to.
+    """
+    columns = len(modelled({column.name: column.type for column in study.training}, study.roles))
+    squared = columns / (2 * np.pi * (study.training_people.max() + 1))
+    return [s for s in SMOOTHINGS if squared / s <= policy.membership_limit**2] or SMOOTHINGS[-1:]
+
+
+def climb(
+    smoothings: Sequence[float], attempt: Callable[[float], Trial]
+) -> tuple[float, dict[float, Trial]]:
     """The least smoothing that is safe, and every trial made on the way."""
     trials: dict[float, Trial] = {}
 
@@ -82,11 +96,11 @@ def climb(attempt: Callable[[float], Trial]) -> tuple[float, dict[float, Trial]]
             trials[smoothing] = attempt(smoothing)
         return trials[smoothing]
 
-    for smoothing in SMOOTHINGS:
+    for smoothing in smoothings:
         if trial(smoothing).leaks:
             continue
         # Attribution comes mostly from who is in the data: blur for it only if that can be enough.
-        if not trial(smoothing).attributes or trial(SMOOTHINGS[-1]).attributes:
+        if not trial(smoothing).attributes or trial(smoothings[-1]).attributes:
             return smoothing, trials
     # Nothing is safe, so give up no more utility than lowers the risk beyond doubt.
     risks = {smoothing: each.candidate.membership for smoothing, each in sorted(trials.items())}
@@ -127,7 +141,11 @@ def _judged(study: Study, options: dict[str, Any], policy: Policy) -> Trial:
         failed_checks=tuple(checks | dict.fromkeys(near)),
     )
     leaks = bool(near or checks.keys() - NOT_FINDINGS)
-    return Trial(candidate, leaks, "attribution" in checks and not study.population_assumed)
+    # With few people a bound stays over its limit whatever is released, so only the figure counts.
+    over = (screening.attribution.value or 0) * policy.context.probability > policy.threshold
+    telling = over or study.holdout_people.max(initial=0) >= HOLDOUT_PEOPLE / 2
+    attributes = "attribution" in checks and telling and not study.population_assumed
+    return Trial(candidate, leaks, bool(attributes))
 
 
 def _too_near(figure: Estimate, limit: float) -> bool:

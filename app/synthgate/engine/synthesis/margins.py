@@ -15,7 +15,7 @@ MOST_ROWS = 65_536
 # A value that this many people hold is kept, and a new one lies within this many of the real one.
 MANY = 30
 # So few values can all be kept, as their counts say next to nothing about who was counted.
-COMMONEST = 100
+COMMONEST, LEAST_COMMONEST = 100, 20
 # How many times as common as its neighbours a value must be to count as a point mass.
 SPIKE = 4
 ROUND_NUMBERS = np.sort(np.outer([1, 2, 2.5, 5], 10.0 ** np.arange(-6, 10)).ravel())
@@ -38,8 +38,14 @@ class Margin:
     """The hours in one unit of a date or datetime."""
 
     @classmethod
-    def fit(cls, column: Column, people: NDArray[np.intp], rng: np.random.Generator) -> Self:
-        """Empty if fewer than `FEW` people have a value."""
+    def fit(
+        cls,
+        column: Column,
+        people: NDArray[np.intp],
+        rng: np.random.Generator,
+        smoothing: float = 1,
+    ) -> Self:
+        """Empty if too few people have a value. More `smoothing` keeps fewer values as they are."""
         rows = np.flatnonzero(~column.missing)
         rows = rows if len(rows) <= MOST_ROWS else rng.choice(rows, MOST_ROWS, replace=False)
         real, alone = column.values[rows], people.max() + 1 == len(people)
@@ -49,11 +55,13 @@ class Margin:
             return cls(values[:0], counts[:0], values[:0], values[:0], values[:0])
         held, steps = holders(which, person), _round_steps(column, values)
         step = steps[_divides(steps[1:], values).sum(axis=0)]
-        reach = min(max(len(rows) // 100, FEW), MANY)
+        many, listed = MANY * smoothing, max(int(COMMONEST / smoothing**2), LEAST_COMMONEST)
+        reach = max(int(min(max(len(rows) // 100, FEW), MANY) * smoothing), FEW)
         low, high = _neighbours(values, held, reach)
         spike = held * ((high - low) / step + 1) >= SPIKE * (held + 2 * reach)
-        commonest = held > (np.sort(held)[-COMMONEST - 1] if len(held) > COMMONEST else 0)
-        kept = (held >= MANY) | ((held >= FEW) & (commonest | spike))
+        commonest = held > (np.sort(held)[-listed - 1] if len(held) > listed else 0)
+        kept = (held >= many) | (spike & (held >= many / 3)) | commonest
+        kept &= held >= FEW
         if (rare := ~kept).any():
             # Stand-ins stay within the rare values' own span, away from any sentinel such as 999.
             span = reached(real[rare[which]], person[rare[which]])
@@ -133,7 +141,7 @@ def _neighbours(values: Floats, held: NDArray[np.intp], reach: int) -> tuple[Flo
     """The values `reach` people below and above each one, or fewer towards the extremes."""
     after = np.cumsum(held)
     before, total = after - held, after[-1]
-    width = (np.minimum(before, total - after) // 3).clip(FEW, reach)
+    width = (np.minimum(before, total - after) // 2).clip(FEW, reach)
     below = np.minimum(before - width, total - 1 - 2 * FEW).clip(0)
     above = np.maximum(after - 1 + width, 2 * FEW).clip(max=total - 1)
     return values[after.searchsorted(below, "right")], values[after.searchsorted(above, "right")]

@@ -18,7 +18,9 @@ SPLIT_EVIDENCE = 9.0
 EFFECT_EVIDENCE = 0.5
 # A question with fewer rows parts classes that differ little, so it needs more evidence.
 NARROW_ROWS = 1500
-MOST_TREES = 5
+# Each tree's rate and depth. Boosting stops early at a tree that finds nothing.
+USUAL = ((1.0, 14), *[(0.4, 4)] * 7)
+SLOW = ((0.2, 5),) * 60
 MOST_ROWS_AN_ANSWER = 50_000
 
 
@@ -28,7 +30,7 @@ class Classifier(NamedTuple):
     questions: NDArray[np.int64]
     """Each question, then the range of its stages."""
     priors: Floats
-    """Each question's real share of yeses, and its odds before any stage."""
+    """Each question's share of yeses, and its odds before any stage."""
     stages: NDArray[np.int64]
     """(column, start in `tables`, 0) for a column's effect; (-1, first node, depth) for a tree."""
     links: NDArray[np.uint32]
@@ -45,19 +47,25 @@ class Classifier(NamedTuple):
         repeats: Floats,
         questions: Sequence[Question],
         smoothing: float,
+        slowly: bool,
+        rng: np.random.Generator,
     ) -> Self:
-        """`codes` is rows by columns, the likeliest column first, with `counts` rows a class."""
-        booster = _Booster(columns, smoothing)
+        """`codes` is rows by columns, the likeliest column first, with `counts` rows a class.
+
+        Learning `slowly` takes longer and ranks rows better, which matters for a target.
+        """
+        booster = _Booster(columns, smoothing, slowly)
         starts = [0, *counts.cumsum().tolist()]
-        packed, priors = [], []
+        shown, packed, priors = _shaken(counts, smoothing, rng), [], []
         for question in questions:
             start, middle, end = (starts[place] for place in question)
-            first, odds = len(booster.stages), (end - middle) / (middle - start)
+            no, yes = (shown[question[at + 1]] - shown[question[at]] for at in (0, 1))
+            first = len(booster.stages)
             rows, noes = _thinned(start, middle, end)
             narrowness = max(log(min(starts[-1], NARROW_ROWS) / (end - start)), 0)
-            odds *= booster.boost(codes[rows], noes, repeats[rows], narrowness)
+            odds = yes / no * booster.boost(codes[rows], noes, repeats[rows], narrowness)
             packed.append((*question, first, len(booster.stages)))
-            priors.append(((end - middle) / (end - start), odds))
+            priors.append((yes / (no + yes), odds))
         links, rights, factors = map(np.concatenate, zip(*booster.trees, strict=True))
         return cls(
             np.array(packed, np.int64).reshape(-1, 5),
@@ -77,6 +85,16 @@ class Classifier(NamedTuple):
         return draw_classes(codes, cells, cell_count, seed, *self)
 
 
+def _shaken(counts: NDArray[np.intp], smoothing: float, rng: np.random.Generator) -> list[float]:
+    """Running counts, with noise that makes their variance `smoothing` times a sample's.
+
+    With few people or many columns, exact margins alone would show who was counted.
+    """
+    extra = smoothing - 1
+    shown = rng.gamma(counts / extra, extra) + 0.01 if extra > 0 else counts
+    return [0, *shown.cumsum().tolist()]
+
+
 def _thinned(start: int, middle: int, end: int) -> tuple[slice | NDArray[np.intp], int]:
     """The rows to learn from, and how many say no. Odds ratios survive thinning either answer."""
     noes, yeses = min(middle - start, MOST_ROWS_AN_ANSWER), min(end - middle, MOST_ROWS_AN_ANSWER)
@@ -89,10 +107,10 @@ def _thinned(start: int, middle: int, end: int) -> tuple[slice | NDArray[np.intp
 class _Booster:
     """Collects the stages of one column's questions."""
 
-    def __init__(self, columns: Sequence[Bins], smoothing: float) -> None:
+    def __init__(self, columns: Sequence[Bins], smoothing: float, slowly: bool) -> None:
         self.offsets = np.cumsum([0, *(bins.count for bins in columns)], dtype=np.uint32)
         self.ordered = np.array([bins.ordered for bins in columns], np.bool_)
-        self.smoothing = smoothing
+        self.smoothing, self.slowly = smoothing, slowly
         # Searching further down the list of columns costs evidence, as in a code length.
         self.search = np.log(1 + np.arange(len(columns)))
         self.stages: list[tuple[int, int, int]] = []
@@ -119,8 +137,8 @@ class _Booster:
         table, used = np.ones(self.offsets[-1]), np.zeros(len(self.search), np.bool_)
 
         common, first = 1.0, len(self.stages)
-        for count in range(MOST_TREES):
-            links, rights, factors, depth = grow_tree(*rows, splits)
+        for count, tree in enumerate(SLOW if self.slowly and not narrowness else USUAL):
+            links, rights, factors, depth = grow_tree(*rows, splits, *tree)
             if depth:
                 self.stages.append((-1, self.nodes, depth))
                 self.trees.append((links, rights, factors))

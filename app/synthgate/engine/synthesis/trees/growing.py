@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float64]
 MOST_NODES = 2047
-DEEPEST = 14
 EMPTY = 1e-9
 # As shares of the evidence that a split needs: the rows' worth of pull towards the parent's odds,
 # and how many rows of an answer must have been expected for its absence to mean "never".
@@ -123,12 +122,15 @@ def grow_tree(
     repeats: Floats,
     against: Floats,
     evidence: Floats,
+    rate: float,
+    deepest: int,
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], Floats, int]:
     """Each node's (column, first child), bins that go right and factor; and the tree's depth.
 
     Updates `against`. A leaf is its own first child. A split must gain its column's `evidence`,
-    counted in people: `repeats` says how many rows of the same person are like each row. A large
-    leaf with one answer has a factor of 0 or infinity, so what never happens stays impossible.
+    counted in people: `repeats` says how many rows of the same person are like each row. A tree
+    that goes only `rate` of the way needs that share of the evidence. A large leaf with one
+    answer has a factor of 0 or infinity, so what never happens stays impossible.
     """
     rows, surprise = in_doubt(against)
     spare = np.empty_like(rows)
@@ -136,8 +138,8 @@ def grow_tree(
     factors, expected = np.empty(MOST_NODES), np.empty(MOST_NODES)
     # Each waiting node's number, first row, end and level, beside its histogram.
     stack, histograms = (
-        np.zeros((DEEPEST + 2, 4), np.int64),
-        np.empty((DEEPEST + 2, offsets[-1], 2)),
+        np.zeros((deepest + 2, 4), np.int64),
+        np.empty((deepest + 2, offsets[-1], 2)),
     )
     order, chosen, keys = np.empty(257, np.int64), np.empty(257, np.int64), np.empty(256)
     tally(bins, offsets, noes, rows, surprise, histograms[0])
@@ -165,15 +167,16 @@ def grow_tree(
             factors[node] = np.inf if yes > 0 else 0
 
         best, best_column, best_cut = 0.0, -1, 0
-        if level < DEEPEST and nodes + 2 <= MOST_NODES and 4 * variance > needed:
+        if level < deepest and nodes + 2 <= MOST_NODES and 4 * variance > rate * needed:
             for column in range(bins.shape[1]):
                 own = histogram[offsets[column] : offsets[column + 1]]
                 gain, cut = _best_cut(own, ordered[column], no, yes, variance, order, keys)
-                gain -= evidence[column] * crowding
+                gain -= rate * evidence[column] * crowding
                 if gain > best:
                     best, best_column, best_cut = gain, column, cut
                     order, chosen = chosen, order
         if best_column < 0:
+            factors[node] **= rate
             for row in rows[start:end]:
                 against[row] *= 1 / factors[node] if row >= noes else factors[node]
             top -= 1

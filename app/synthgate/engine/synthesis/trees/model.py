@@ -11,6 +11,7 @@ from synthgate.engine.synthesis.protocol import Training
 from synthgate.engine.synthesis.trees.classifier import Classifier
 from synthgate.engine.synthesis.trees.numbers import Numbers
 from synthgate.engine.synthesis.trees.options import TreesOptions
+from synthgate.engine.synthesis.trees.ordering import drawing_order
 from synthgate.engine.synthesis.trees.predictors import (
     GROUPS,
     Predictor,
@@ -19,7 +20,7 @@ from synthgate.engine.synthesis.trees.predictors import (
     side_by_side,
 )
 from synthgate.engine.synthesis.trees.questions import Question, grouping, halving
-from synthgate.engine.tables.table import Column, Table
+from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads
 
 SAMPLE_ROWS = 30_000
@@ -28,7 +29,6 @@ MOST_PROFILED = 12
 MOST_BALANCED = 32
 # Rows are drawn in an even number of blocks, which depends on the rows and never on the threads.
 LEAST_BLOCK, LARGEST_BLOCK = 6_000, 40_000
-FIRST_LEVELS = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +37,8 @@ class _Binned:
 
     table: Table
     people: NDArray[np.intp]
+    smoothing: float
+    target: str | None
     predictors: tuple[Predictor, ...]
     codes: tuple[NDArray[np.uint8], ...]
     shuffled: NDArray[np.intp]
@@ -44,13 +46,15 @@ class _Binned:
     """Columns by the first of the shuffled rows."""
 
     @classmethod
-    def of(cls, table: Table, people: NDArray[np.intp], rng: np.random.Generator) -> Self:
+    def of(cls, training: Training, smoothing: float) -> Self:
+        people, target, rng = training.people, training.roles.target, training.rng
+        table = drawing_order(training.table, target, rng)
         jobs = zip(table, rng.spawn(len(table.columns)), strict=True)
-        fitted = in_threads(lambda job: Predictor.fit(job[0], people, job[1]), jobs)
+        fitted = in_threads(lambda job: Predictor.fit(job[0], people, smoothing, job[1]), jobs)
         predictors, codes = zip(*fitted, strict=True)
         shuffled = rng.permutation(table.rows)
         groups = np.array([p.groups[own[shuffled[:SAMPLE_ROWS]]] for p, own in fitted])
-        return cls(table, people, predictors, codes, shuffled, groups)
+        return cls(table, people, smoothing, target, predictors, codes, shuffled, groups)
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,14 +69,16 @@ class Conditional:
     classifier: Classifier
 
     @classmethod
-    def fit(cls, real: _Binned, index: int, smoothing: float, rng: np.random.Generator) -> Self:
+    def fit(cls, real: _Binned, index: int, rng: np.random.Generator) -> Self:
         column, predictor = real.table.columns[index], real.predictors[index]
         inputs = likeliest(real.groups, index)
         codes, bins = [real.codes[i] for i in inputs], [real.predictors[i].bins for i in inputs]
         numbers, labels = None, column.values + 1
         if predictor.ranges is not None:
             earlier = Table(tuple(real.table.columns[i] for i in inputs))
-            numbers, labels = Numbers.fit(column, predictor.ranges, earlier, real.people, rng)
+            numbers, labels = Numbers.fit(
+                column, predictor.ranges, earlier, real.people, real.smoothing, rng
+            )
             guess = numbers.guess(column, {other.name: other.values for other in earlier})
             if guess and numbers.guesses:
                 codes, bins = [numbers.guesses.apply(guess), *codes], [numbers.guesses, *bins]
@@ -88,7 +94,10 @@ class Conditional:
         order = places[labels].argsort(kind="stable")
         matrix = side_by_side(codes, len(order), np.uint8).take(order, axis=0)
         repeats = _repeats(real.people[order], labels[order])
-        classifier = Classifier.fit(matrix, bins, counts[classes], repeats, questions, smoothing)
+        slowly = column.name == real.target
+        classifier = Classifier.fit(
+            matrix, bins, counts[classes], repeats, questions, real.smoothing, slowly, rng
+        )
         return cls(predictor, inputs, numbers, classes, classifier)
 
 
@@ -162,23 +171,16 @@ class Trees:
             groups.append(model.predictor.groups[codes[-1]])
 
 
-def _comes_first(column: Column) -> bool:
-    """A category with many levels is easier to predict from than to predict."""
-    return not column.ordered and np.count_nonzero(np.bincount(column.values + 1)) > FIRST_LEVELS
-
-
 def fit(training: Training, options: TreesOptions) -> Trees:
-    """Columns keep the file's order, which tends to put causes before what is derived from them."""
-    table = training.table
-    drawn = table.holding(sorted(table, key=lambda column: not _comes_first(column)))
-    real = _Binned.of(drawn, training.people, training.rng)
-    rngs, done = training.rng.spawn(len(drawn.columns)), count(1)
+    real = _Binned.of(training, options.smoothing)
+    rngs, done = training.rng.spawn(len(real.table.columns)), count(1)
 
     def fit_column(index: int) -> Conditional:
-        conditional = Conditional.fit(real, index, options.smoothing, rngs[index])
+        conditional = Conditional.fit(real, index, rngs[index])
         training.progress(next(done) / len(rngs), "Fitting the synthesiser")
         return conditional
 
     # The last columns have the most predictors, so starting with them shares the work best.
     fitted = in_threads(fit_column, reversed(range(len(rngs))))[::-1]
-    return Trees(table.take(np.arange(0)), table.rows, dict(zip(drawn.names, fitted, strict=True)))
+    shape = training.table.take(np.arange(0))
+    return Trees(shape, real.table.rows, dict(zip(real.table.names, fitted, strict=True)))

@@ -90,6 +90,7 @@ class Numbers:
         ranges: Ranges,
         earlier: Table,
         people: NDArray[np.intp],
+        smoothing: float,
         rng: np.random.Generator,
     ) -> tuple[Self, NDArray[np.intp]]:
         """The classes, and each real row's."""
@@ -102,7 +103,7 @@ class Numbers:
         guesses = Bins.fit(column.holding(guess), 128)
         if left < (TIGHT_DATES if column.type in DATE_TYPES else TIGHT):
             gap = _gaps(column, guess, ranges.margin, classes)
-            if len(gaps := Ranges.of(Margin.fit(column.holding(gap), people, rng))):
+            if len(gaps := Ranges.of(Margin.fit(column.holding(gap), people, rng, smoothing))):
                 of_gap = 1 + len(ranges) + gaps.edges.searchsorted(gap)
                 return cls(ranges, formula, guesses, gaps), np.where(np.isnan(gap), classes, of_gap)
         return (cls(ranges, formula, guesses) if len(formula.weights) > 1 else cls(ranges)), classes

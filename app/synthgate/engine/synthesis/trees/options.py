@@ -8,5 +8,5 @@ from synthgate.engine.frozen import Frozen
 class TreesOptions(Frozen):
     """How closely `trees` follows the training rows."""
 
-    smoothing: float = Field(default=1, ge=0.25, le=256)
-    """Higher is safer and blurrier: it scales how many people must stand behind each effect."""
+    smoothing: float = Field(default=1, ge=0.5, le=256)
+    """Higher is safer and blurrier: it scales the evidence behind each effect and kept value."""

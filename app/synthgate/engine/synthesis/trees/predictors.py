@@ -29,10 +29,10 @@ class Predictor:
 
     @classmethod
     def fit(
-        cls, column: Column, people: NDArray[np.intp], rng: np.random.Generator
+        cls, column: Column, people: NDArray[np.intp], smoothing: float, rng: np.random.Generator
     ) -> tuple[Self, NDArray[np.uint8]]:
         """The predictor, and each real row's bin."""
-        ranges = Ranges.of(Margin.fit(column, people, rng)) if column.ordered else None
+        ranges = Ranges.of(Margin.fit(column, people, rng, smoothing)) if column.ordered else None
         bins = Bins.fit(column, 256) if ranges is None else ranges.bins(column.name)
         codes, groups = bins.apply(column), np.arange(bins.count).clip(max=GROUPS - 1)
         if bins.ordered and bins.count > GROUPS:

@@ -12,6 +12,8 @@ from synthgate.engine.synthesis.trees.growing import EMPTY, Floats, in_doubt, ta
 
 # Having a value, then the first three powers of its rank, after a constant.
 TERMS = 5
+# The further evidence that an ordered column needs to have effects value by value, as codes do.
+ROUGHNESS = 10
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -30,13 +32,16 @@ def _level_effects(histogram: Floats, evidence: float, factors: Floats) -> bool:
         return False
     prior = max((total - squares / total) / excess, evidence / 4, 1)
     for bin in range(len(histogram)):
-        factors[bin] = (histogram[bin, 1] + prior) / (histogram[bin, 0] + prior)
+        factors[bin] *= (histogram[bin, 1] + prior) / (histogram[bin, 0] + prior)
     return True
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _curve_effects(histogram: Floats, evidence: float, factors: Floats, basis: Floats) -> bool:
-    """A smooth factor for each bin of an ordered column, from the terms that have the evidence."""
+    """A smooth factor for each bin of an ordered column, from the terms that have the evidence.
+
+    Leaves in `histogram` what the curve does not explain.
+    """
     size, total, weights = len(histogram), EMPTY, basis[TERMS]
     for bin in range(size):
         weights[bin] = (histogram[bin, 0] + histogram[bin, 1]) / 2
@@ -65,8 +70,10 @@ def _curve_effects(histogram: Floats, evidence: float, factors: Floats, basis: F
             found, step = True, slope / norm * (1 - evidence / statistic / 2)
             for bin in range(size):
                 factors[bin] += step * basis[term, bin]
-    for bin in range(size * found):
-        factors[bin] = np.exp(min(max(factors[bin], -2), 2))
+    for bin in range(size):
+        root = np.exp(min(max(factors[bin] / 2, -1), 1)) if found else 1.0
+        factors[bin] = root * root
+        histogram[bin, 0], histogram[bin, 1] = histogram[bin, 0] * root, histogram[bin, 1] / root
     return found
 
 
@@ -105,7 +112,9 @@ def sweep_columns(
                     own[bins[row, column], np.uint32(row >= noes)] += surprise[row]
             if found and ordered[column]:
                 found = _curve_effects(own, needed, factors, basis)
+                found |= _level_effects(own, needed + ROUGHNESS * crowd / total, factors)
             elif found:
+                factors[: len(own)] = 1
                 found = _level_effects(own, needed, factors)
         if found:
             changed, used[column] = changed + 1, True
