@@ -32,6 +32,7 @@ def do_next(store, lanes=LANES):
     with store.transaction() as tx:
         assert tasks.finish(tx, held)
         work.succeed(tx, held, output)
+    return output
 
 
 def add_dataset(store, caller, content=None):

@@ -67,9 +67,10 @@ def test_a_queued_job_keeps_the_reading_that_it_was_submitted_with(store, admin)
     with store.transaction() as tx:
         correct_dataset(tx, admin, dataset, ReadOptions(footer_rows=5))
     do_next(store, ["small_reads"])
-    do_next(store)
+    result = do_next(store)
     with store.transaction() as tx:
         job = tx.get_one(Job, id)
+        assert job.result(tx) == result
         assert (job.dataset.rows, job.result(tx).sizes.release_rows) == (55, 60)
 
 

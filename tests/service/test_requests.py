@@ -9,7 +9,6 @@ from fastapi.testclient import TestClient
 from sqlalchemy import event
 
 from synthgate.engine.tables.source import Limits
-from synthgate.service import engine_calls
 from synthgate.service.api import create_app
 from synthgate.service.logs import configure_logs
 from tests.service.deployment import ADMIN_KEY, expect
@@ -107,7 +106,7 @@ def test_a_fault_is_logged_by_its_place_and_not_by_its_words(
     api, store, admin, monkeypatch, capsys
 ):
     dataset, cell = add_dataset(store, admin), "HIV positive"
-    monkeypatch.setattr(engine_calls, "plan", lambda *_, **__: float(cell))
+    monkeypatch.setattr("synthgate.service.jobs.service.plan", lambda *_, **__: float(cell))
     configure_logs("info")
     try:
         answer = api.post("/v1/jobs", json={"dataset_id": dataset})

@@ -57,6 +57,7 @@ def perform(
         outcome = UNFORESEEN
     with sending:
         parent.send(("end", outcome))
+    _end_with(parent)  # so that the parent always finds the process that it started
 
 
 def _seclude(parent: Connection) -> None:

@@ -13,12 +13,14 @@ from synthgate.service.context import Context
 from synthgate.service.datasets.deletion import apply_retention, remove_strays
 from synthgate.service.tasks.models import Lane
 from synthgate.service.tasks.service import Claim, claim_next
+from synthgate.service.webhooks.outbox import deliver_due
 from synthgate_workers.attempt import OUTAGE, Attempt
 from synthgate_workers.processes import Processes
 
 LANES: tuple[Lane, ...] = get_args(Lane)
 SWEEP_SECONDS = 1
 CHORES: dict[Callable[[Context], object], float] = {
+    deliver_due: 1,
     apply_retention: 60,
     remove_strays: 6 * 3600,
     sign_checkpoints: 3600,

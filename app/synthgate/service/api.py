@@ -14,11 +14,14 @@ from synthgate.service.budgets import routes as budgets
 from synthgate.service.certificates import routes as certificates
 from synthgate.service.context import Context
 from synthgate.service.datasets import routes as datasets
+from synthgate.service.jobs import reports
 from synthgate.service.jobs import routes as jobs
 from synthgate.service.middleware import RequestMiddleware
 from synthgate.service.policies import routes as policies
+from synthgate.service.portal import routes as portal
 from synthgate.service.problems import answer_errors_with_problems, documented
 from synthgate.service.tasks.waiting import Watcher
+from synthgate.service.webhooks import routes as webhooks
 
 DESCRIPTION = """Is this synthetic dataset safe to release, and is it still useful?
 
@@ -28,6 +31,7 @@ Send a key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents
 VERSIONED = [
     datasets.router,
     jobs.router,
+    reports.router,
     methods.router,
     policies.router,
     budgets.router,
@@ -35,11 +39,13 @@ VERSIONED = [
     certificates.router,
     audit.router,
     secure_runs.router,
+    webhooks.router,
     auth.router,
 ]
 UNVERSIONED = [
     health.router,
     metrics.router,
+    portal.router,
 ]
 
 

@@ -9,7 +9,7 @@ from prometheus_client.process_collector import ProcessCollector
 from prometheus_client.registry import Collector
 from sqlalchemy import func, select
 
-from synthgate.service.auth.dependencies import Anyone
+from synthgate.service.auth.dependencies import Reader
 from synthgate.service.context import Context
 from synthgate.service.db import now
 from synthgate.service.jobs.models import Job
@@ -58,7 +58,7 @@ class Metrics(Collector):
     response_class=Response,
     responses={200: {"content": {"text/plain": {}}}, **documented(401)},
 )
-def read_metrics(request: Request, _: Anyone) -> Response:
-    """Counts and timings for Prometheus. A key of any role will do."""
+def read_metrics(request: Request, _: Reader) -> Response:
+    """Counts and timings for Prometheus. They cover every project, so recipients get none."""
     registry = request.app.state.metrics.registry
     return Response(generate_latest(registry), media_type=CONTENT_TYPE_LATEST)

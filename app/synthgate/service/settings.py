@@ -39,6 +39,7 @@ class Settings(FromEnvironment):
 
     limits: Limits = Limits()
     retention_days: PositiveFloat | None = None
+    webhook_hosts: str = ""
 
     # These are described in docs/governance.md.
     oidc_issuer: str | None = None

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from synthgate.engine.datasets import describe
 from synthgate.engine.progress import Progress
 from synthgate.engine.tables.profile import Profile
 from synthgate.engine.tables.source import Limits, ReadOptions, Source
-from synthgate.service import engine_calls
 from synthgate.service.audit.service import record
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.models import Dataset, Reading, upload_path
@@ -42,7 +42,7 @@ def begin(tx: Transaction, claim: Claim) -> Callable[..., Any]:
 
 
 def _describe(upload: Upload, limits: Limits, storage: Storage, progress: Progress) -> Profile:
-    return engine_calls.describe(upload.source(storage), limits)
+    return describe(upload.source(storage), limits)
 
 
 def succeed(tx: Transaction, claim: Claim, output: Profile) -> None:

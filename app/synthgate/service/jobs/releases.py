@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from fastapi.responses import StreamingResponse
 
+from synthgate.engine.datasets import MEDIA_TYPES, archive, load, write
 from synthgate.errors import InputError
-from synthgate.service import engine_calls
 from synthgate.service.approvals.delivery import clear_download
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller
@@ -32,11 +32,11 @@ class Release:
         return cls(kept(job.folder), job.key(tx))
 
     def store(self, storage: Storage, table: Any, default_format: str) -> None:
-        storage.write(f"{self.folder}/release", self.key, engine_calls.archive(table))
+        storage.write(f"{self.folder}/release", self.key, archive(table))
         self._write(storage, table, default_format)
 
     def table(self, storage: Storage) -> Any:
-        return engine_calls.load(storage.read(f"{self.folder}/release", self.key))
+        return load(storage.read(f"{self.folder}/release", self.key))
 
     def file(self, storage: Storage, format: str) -> Iterator[bytes]:
         """A file is written once and kept, so that its hash outlasts any change of library."""
@@ -47,7 +47,7 @@ class Release:
         return chain([next(chunks)], chunks)  # a failure shows before the answer has begun
 
     def _write(self, storage: Storage, table: Any, format: str) -> None:
-        content = engine_calls.write(table, format)
+        content = write(table, format)
         storage.write(f"{self.folder}/release.{format}", self.key, content)
 
 
@@ -70,6 +70,6 @@ def download(
         )
     return StreamingResponse(
         content,
-        media_type=engine_calls.MEDIA_TYPES[format],
+        media_type=MEDIA_TYPES[format],
         headers={"Content-Disposition": f'attachment; filename="synthetic-{job.id}.{format}"'},
     )

@@ -6,9 +6,9 @@ from anyio import to_thread
 from fastapi import APIRouter, Body, Header, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from synthgate.engine.datasets import MEDIA_TYPES
 from synthgate.service.auth.dependencies import Analyst, Downloader, Reader
 from synthgate.service.context import AppContext, Context, Transaction
-from synthgate.service.engine_calls import MEDIA_TYPES
 from synthgate.service.jobs import service
 from synthgate.service.jobs.models import UNFINISHED, Job, JobStatus
 from synthgate.service.jobs.releases import download

@@ -4,10 +4,10 @@ import hashlib
 from functools import partial
 from typing import Any
 
+from synthgate.engine.datasets import plan
 from synthgate.engine.synthesis.registry import METHODS
 from synthgate.engine.tables.profile import Profile
 from synthgate.errors import InputError
-from synthgate.service import engine_calls
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller, find, visible
 from synthgate.service.auth.projects import check_job_quota
@@ -24,6 +24,7 @@ from synthgate.service.policies.service import policy_for
 from synthgate.service.problems import Conflict
 from synthgate.service.tasks.models import Lane
 from synthgate.service.tasks.service import enqueue, withdraw
+from synthgate.service.webhooks.service import announce
 
 SMALL_CELLS = 500_000
 
@@ -59,12 +60,12 @@ def submit_job(
     datasets = {part: get_dataset(tx, caller, id) for part, id in request.dataset_ids.items()}
     readings = {part: _settled(tx, dataset) for part, dataset in datasets.items()}
     profiles = {part: r.profile for part, r in readings.items() if r.profile}
-    plan = engine_calls.plan(request.spec, **profiles)
+    roles = plan(request.spec, **profiles).roles
     order = Order(
         request=request,
         policy=policy_for(tx, caller, request.policy),
         options={part: reading.options for part, reading in readings.items()},
-        person_id=plan.roles.person_id if plan else None,
+        person_id=roles.person_id,
     )
     for id in request.earlier_job_ids:
         _check_earlier(tx, get_job(tx, caller, id), order)
@@ -120,6 +121,8 @@ def end_job(
 ) -> None:
     """The one way that a job ends. Call it in the transaction that deletes the job's task."""
     job.status, job.finished_at = status, now()
+    about = {"job_id": job.id, "dataset_id": job.dataset_id, "verdict": job.verdict}
+    announce(tx, job.project_id, f"job.{status}", **about)
     record(tx, caller, f"job.{status}", job, **details)
 
 

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from synthgate.engine.datasets import as_source, formats, run
 from synthgate.engine.inputs import Inputs
 from synthgate.engine.progress import Progress
 from synthgate.engine.result import Result
 from synthgate.engine.tables.source import Limits
-from synthgate.service import engine_calls
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.models import Dataset
 from synthgate.service.datasets.work import Upload
@@ -33,11 +33,11 @@ class Assessment:
 
     def __call__(self, storage: Storage, progress: Progress) -> Result:
         sources = {part: upload.source(storage) for part, upload in self.uploads.items()}
-        earlier = tuple(engine_calls.as_source(r.table(storage)) for r in self.earlier)
+        earlier = tuple(as_source(r.table(storage)) for r in self.earlier)
         inputs, order = Inputs(**sources, earlier=earlier), self.order
-        outcome = engine_calls.run(inputs, order.request.spec, order.policy, self.limits, progress)
+        outcome = run(inputs, order.request.spec, order.policy, self.limits, progress)
         progress(0.99, "Storing the release")
-        self.release.store(storage, outcome.release, engine_calls.formats(outcome.result)[0])
+        self.release.store(storage, outcome.release, formats(outcome.result)[0])
         return outcome.result
 
 
@@ -58,7 +58,7 @@ def begin(tx: Transaction, claim: Claim) -> Callable[..., Any]:
 def succeed(tx: Transaction, claim: Claim, output: Result) -> None:
     job = tx.get_one(Job, claim.subject_id)
     job.sealed_result = job.key(tx).seal(f"{job.id}/result", output)
-    job.folder, job.formats = _folder(job, claim), list(engine_calls.formats(output))
+    job.folder, job.formats = _folder(job, claim), list(formats(output))
     job.verdict, job.method = output.verdict, output.provenance.method
     job.unified_risk, job.utility_score = output.risk.unified.value, output.utility.score
     end_job(tx, None, job, "succeeded", verdict=job.verdict, unified_risk=job.unified_risk)
