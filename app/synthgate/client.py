@@ -6,11 +6,12 @@ with Client("https://synthgate.example.org", key) as client:
         client.download(job.id, "synthetic.csv")
 """
 
+import json
 import os
 import random
 import time
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -146,19 +147,16 @@ class Client:
     def close(self) -> None:
         self._http.close()
 
-    def upload(self, path: Location, corrections: Mapping[str, Any] | None = None) -> Dataset:
+    def upload(self, path: Location, corrections: dict[str, Any] | None = None) -> Dataset:
         """Send a file and wait until it is read. `corrections` are as for `correct`."""
-        query = {"filename": Path(path).name, "wait": 0}
+        query = {"filename": Path(path).name, "options": json.dumps(corrections or {}), "wait": 0}
         answer = self._send("POST", "/datasets", repeatable=False, file=Path(path), params=query)
-        dataset = Dataset.model_validate(answer.json())
-        if corrections:
-            return self.correct(self._read(dataset).id, corrections)
-        return self._usable(dataset)
+        return self._read(answer)
 
-    def correct(self, dataset_id: str, corrections: Mapping[str, Any]) -> Dataset:
+    def correct(self, dataset_id: str, corrections: dict[str, Any]) -> Dataset:
         """Change how a file is read, such as `{"columns": {"zip": {"type": "category"}}}`."""
-        answer = self._send("PATCH", f"/datasets/{dataset_id}", json=dict(corrections))
-        return self._usable(Dataset.model_validate(answer.json()))
+        answer = self._send("PATCH", f"/datasets/{dataset_id}", json=corrections)
+        return self._read(answer)
 
     def delete(self, dataset_id: str) -> None:
         self._send("DELETE", f"/datasets/{dataset_id}", repeatable=False)
@@ -217,14 +215,9 @@ class Client:
     def certificate(self, job_id: str, path: Location) -> Path:
         return self._save(f"/jobs/{job_id}/certificate", Path(path), {})
 
-    def _read(self, dataset: Dataset) -> Dataset:
-        while dataset.status == "processing":
+    def _read(self, answer: httpx.Response) -> Dataset:
+        while (dataset := Dataset.model_validate(answer.json())).status == "processing":
             answer = self._send("GET", f"/datasets/{dataset.id}", params={"wait": HELD_SECONDS})
-            dataset = Dataset.model_validate(answer.json())
-        return dataset
-
-    def _usable(self, dataset: Dataset) -> Dataset:
-        dataset = self._read(dataset)
         if dataset.error:
             raise dataset.error.model_copy(update={"dataset_id": dataset.id}).as_error(422)
         return dataset

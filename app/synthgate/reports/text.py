@@ -1,7 +1,8 @@
 """How names and figures are spelt for a reader, on a page or in a terminal."""
 
+import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 # Controls, which a terminal obeys and XML forbids, and the marks that reorder the text after them.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -36,8 +37,20 @@ def interval(low: float | None, high: float | None) -> str:
 
 def words(name: str) -> str:
     """One of our own field names as a label. Never a user's name, which stays as written."""
-    return name.replace("_", " ").capitalize()
+    return name.replace("quasi_", "quasi-").replace("_", " ").capitalize()
 
 
 def listed(names: Iterable[object]) -> str:
     return ", ".join(map(str, names)) or "None"
+
+
+def settings(named: Mapping[str, object]) -> str:
+    """Names and values on one line, less those that are empty."""
+    given = (
+        f"{name} ({settings(value)})"
+        if isinstance(value, dict)
+        else f"{name} {json.dumps(value, ensure_ascii=False)}"
+        for name, value in named.items()
+        if value not in (None, [], {})
+    )
+    return shortened(listed(given), 2000)

@@ -1,12 +1,10 @@
 """What an auditor needs: the assumptions, the method and the provenance."""
 
-import json
 from collections.abc import Iterator
-from typing import Any
 
 from synthgate.engine.policy import Policy
 from synthgate.engine.result import Result
-from synthgate.reports.text import figure, listed, shortened, words
+from synthgate.reports.text import figure, listed, settings, words
 from synthgate.reports.view import Block, Bullets, Facts, Grid, Paragraph, Section
 
 METHOD = (
@@ -65,20 +63,20 @@ def _synthesis(result: Result) -> Iterator[Block]:
         yield Facts(title="Synthesis", rows=[("Method", "The release was made elsewhere")])
         return
     chosen = "" if made.requested == made.method else f", chosen by {made.requested}"
-    rows = [("Method", made.method + chosen), ("Options", _settings(made.options))]
+    rows = [("Method", made.method + chosen), ("Options", settings(made.options))]
     if made.epsilon is not None:
         rows.append(
             ("Differential privacy", f"epsilon {made.epsilon:g}, delta {made.delta or 0:g}")
         )
     if result.mode_collapse:
-        rows.append(("Mode collapse", _settings(result.mode_collapse.model_dump(mode="json"))))
+        rows.append(("Mode collapse", settings(result.mode_collapse.model_dump(mode="json"))))
     yield Facts(title="Synthesis", rows=rows)
     if made.advice:
         yield Bullets(title="Advice", lines=list(made.advice))
     if made.candidates:
         tried = [
             [
-                f"{c.method}: {_settings(c.options)}",
+                f"{c.method}: {settings(c.options)}",
                 ("Passed" if c.passed else "Did not pass") + (", chosen" if c.chosen else ""),
                 *map(figure, (c.risk, c.copied, c.utility)),
             ]
@@ -102,19 +100,8 @@ def provenance(result: Result) -> Section:
     rows = [
         *((f"SHA-256 of the {part} input", digest) for part, digest in record.inputs.items()),
         ("Seed", str(record.seed)),
-        ("Settings", _settings(record.settings)),
+        ("Settings", settings(record.settings)),
         ("Versions", listed(f"{name} {version}" for name, version in record.versions.items())),
         ("Time", listed(f"{stage} {seconds:.1f} s" for stage, seconds in record.seconds.items())),
     ]
     return Section(title="Provenance", blocks=[Facts(rows=rows)])
-
-
-def _settings(settings: dict[str, Any]) -> str:
-    given = (
-        f"{name} ({_settings(value)})"
-        if isinstance(value, dict)
-        else f"{name} {json.dumps(value, ensure_ascii=False)}"
-        for name, value in settings.items()
-        if value not in (None, [], {})
-    )
-    return shortened(listed(given), 2000)

@@ -1,0 +1,72 @@
+"""Several results side by side."""
+
+from collections.abc import Iterator, Mapping
+
+from synthgate.engine.result import Result
+from synthgate.engine.utility.measure import Measure
+from synthgate.reports import charts
+from synthgate.reports.summary import summarise
+from synthgate.reports.text import NOTHING, figure, listed, words
+from synthgate.reports.view import Figure, Figures, Grid, Section
+
+
+def compare(results: Mapping[str, Result]) -> list[Section]:
+    """The results are keyed by the labels that they are to be shown under."""
+
+    def side_by_side(columns: list[dict[str, str]]) -> Grid:
+        names = dict.fromkeys(name for column in columns for name in column)
+        rows = [[name, *(column.get(name, NOTHING) for column in columns)] for name in names]
+        return Grid(header=["", *results], rows=rows, labels=1 + len(results))
+
+    points = [
+        charts.Series(label, [result.utility.score], [result.risk.in_context.value])
+        for label, result in results.items()
+        if result.utility.score is not None and result.risk.in_context.value is not None
+    ]
+    limit = min(result.threshold for result in results.values())
+    guide = charts.Series("Limit", (0, 1), (limit, limit))
+    trade_off = Figure(
+        title="Risk against utility",
+        svg=charts.scatter(points, "Utility", "Unified risk", guide),
+        caption="The best releases lie at the bottom right.",
+    )
+    outcomes, settings, utility = (
+        side_by_side([dict(part(result)) for result in results.values()])
+        for part in (_outcome, _settings, _utility)
+    )
+    return [
+        Section(title="Outcome", blocks=[outcomes, Figures(figures=[trade_off])]),
+        Section(title="Settings", blocks=[settings]),
+        Section(title="Utility", blocks=[utility]),
+    ]
+
+
+def _outcome(result: Result) -> Iterator[tuple[str, str]]:
+    summary = summarise(result)
+    yield "Verdict", words(summary.verdict)
+    for risk in summary.risks:
+        yield (
+            risk.name,
+            risk.state if risk.value == NOTHING else f"{risk.value}, {risk.state.lower()}",
+        )
+    yield "Utility", summary.utility.value
+
+
+def _settings(result: Result) -> Iterator[tuple[str, str]]:
+    made, transforms = result.synthesis, result.provenance.settings.get("transforms", ())
+    yield "Method", made.method if made else "Made elsewhere"
+    if made and made.epsilon:
+        yield "Epsilon", f"{made.epsilon:g}"
+    yield "Seed", str(result.provenance.seed)
+    yield "Policy", f"{result.policy.name}, version {result.policy.version}"
+    yield "Rows", f"{result.sizes.release_rows:,}"
+    yield "Population", f"{result.sizes.population:,}"
+    yield "Quasi-identifiers", listed(result.roles.quasi_identifiers)
+    yield "Sensitive", listed(result.roles.sensitive)
+    yield "Coarsening", listed(f"{t['action']} {t['column']}" for t in transforms)
+
+
+def _utility(result: Result) -> Iterator[tuple[str, str]]:
+    for name, measure in result.utility:
+        if isinstance(measure, Measure):
+            yield measure.title or words(name), figure(measure.value)

@@ -1,0 +1,112 @@
+"""The form that starts a job."""
+
+import json
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import Response
+
+from synthgate.errors import InputError
+from synthgate.service.context import Transaction
+from synthgate.service.datasets.schemas import DatasetView
+from synthgate.service.datasets.service import list_datasets
+from synthgate.service.jobs.models import Job
+from synthgate.service.jobs.request import JobRequest
+from synthgate.service.jobs.service import get_job, submit_job
+from synthgate.service.methods import method_views
+from synthgate.service.paging import Window
+from synthgate.service.policies.service import list_policies
+from synthgate.service.portal.corrections import handle
+from synthgate.service.portal.datasets import view_of
+from synthgate.service.portal.pages import MISTAKES, Analyst, Visit, page_router, redirect
+
+router = page_router("/datasets/{dataset_id}/assess")
+
+OTHER_DATASETS = ("synthetic_dataset_id", "holdout_dataset_id", "population_dataset_id")
+FIELDS = (*OTHER_DATASETS, "population_size", "policy", "seed")
+SYNTHESIS_FIELDS = ("method", "rows", "epsilon")
+DATASETS_OFFERED = 200
+
+
+@router.get("")
+def job_form(
+    visit: Analyst, dataset_id: str, like: str | None = None, coarsen: bool = False
+) -> Response:
+    """Filled in `like` an earlier job if one is named, and with its advice if `coarsen`."""
+    form = {}
+    if like:
+        with visit.context.transaction() as tx:
+            form = _filled(tx, get_job(tx, visit.caller, like), coarsen)
+    return _page(visit, view_of(visit, dataset_id), form)
+
+
+@router.post("")
+def start(visit: Analyst, dataset_id: str) -> Response:
+    dataset = view_of(visit, dataset_id)
+    try:
+        request = _request(dataset, visit.form)
+        # A double click starts one job; going back and changing something starts another.
+        once = visit.form.get("once", "") + request.model_dump_json()
+        with visit.context.transaction() as tx:
+            return redirect(f"/jobs/{submit_job(tx, visit.caller, request, once).id}")
+    except MISTAKES as mistake:
+        return _page(visit, dataset, visit.form, mistake)
+
+
+def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
+    try:
+        job = dict(json.loads(form.get("more") or "{}"))
+        synthesis = dict(job.get("synthesis", {}))
+    except (ValueError, TypeError, RecursionError):
+        raise InputError("invalid_json", "Further settings must be one JSON object.") from None
+    job |= {name: form[name] for name in FIELDS if form.get(name)}
+    job |= {"target": c.name for c in dataset.columns if handle(c.name) == form.get("target")}
+    synthesis |= {name: form[name] for name in SYNTHESIS_FIELDS if form.get(name)}
+    return JobRequest.model_validate(job | {"dataset_id": dataset.id, "synthesis": synthesis})
+
+
+def _filled(tx: Transaction, earlier: Job, coarsen: bool) -> dict[str, str]:
+    """The inverse of `_request`."""
+    request = earlier.order(tx).request
+    if coarsen and (causes := earlier.result(tx).risk.attribution.causes) and causes.advice:
+        transforms = (*request.transforms, *causes.advice.transforms)
+        request = request.model_copy(update={"transforms": transforms})
+    job = request.model_dump(mode="json", exclude={"dataset_id"}, exclude_defaults=True)
+    synthesis = job.pop("synthesis", {})
+    form: dict[str, Any] = {name: job.pop(name) for name in FIELDS if name in job}
+    form |= {name: synthesis.pop(name) for name in SYNTHESIS_FIELDS if name in synthesis}
+    if "target" in job:
+        form["target"] = handle(job.pop("target"))
+    if more := job | ({"synthesis": synthesis} if synthesis else {}):
+        form["more"] = json.dumps(more, indent=2, ensure_ascii=False)
+    return {name: str(value) for name, value in form.items()}
+
+
+def _page(
+    visit: Visit, dataset: DatasetView, form: Mapping[str, str], mistake: Exception | None = None
+) -> Response:
+    if dataset.status != "ready":
+        return redirect(f"/datasets/{dataset.id}")
+    with visit.context.transaction() as tx:
+        recent = list_datasets(tx, visit.caller, Window(limit=DATASETS_OFFERED)).items
+        policies = list_policies(tx, visit.caller)
+    files = {
+        other.id: f"{other.filename} ({other.rows:,} rows, {other.created_at:%Y-%m-%d %H:%M})"
+        for other in recent
+        if other.status == "ready" and other.id != dataset.id
+    }
+    for_genomes = dataset.cohort is not None
+    return visit.show(
+        "start.html",
+        dataset=dataset,
+        form=form,
+        once=secrets.token_hex(16),
+        files=files,
+        targets={handle(c.name): c.name for c in dataset.columns if c.role != "identifier"},
+        methods=[
+            m for m in method_views() if m.name == "auto" or (m.kind == "genomic") == for_genomes
+        ],
+        policies=policies,
+        **visit.complaint(mistake),
+    )

@@ -1,0 +1,46 @@
+"""Generated requests against the OpenAPI document of a service that allows no webhook host."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.service.deployment import ADMIN_KEY, Deployment, cohort_csv
+
+CHECKS = (
+    "not_a_server_error",
+    "status_code_conformance",
+    "content_type_conformance",
+    "response_headers_conformance",
+    "response_schema_conformance",
+    "ignored_auth",
+)
+KNOWN_IDS = """
+[[operations]]
+include-method = "GET"
+parameters = {{ "path.job_id" = "{job[id]}", "path.dataset_id" = "{job[dataset_id]}", wait = 0 }}
+
+[parameters]
+wait = 0
+"""
+
+
+@pytest.mark.slow
+def test_no_request_gives_a_500_or_an_answer_that_the_document_does_not_describe(tmp_path):
+    with Deployment(tmp_path) as service:
+        assert service.context.settings.webhook_hosts == ""
+        job = service.api.run(service.api.upload(cohort_csv()))
+        (tmp_path / "schemathesis.toml").write_text(KNOWN_IDS.format(job=job))
+        run = subprocess.run(
+            [
+                *(Path(sys.executable).with_name("st"), "run", f"{service.url}/openapi.json"),
+                *("--header", f"Authorization: Bearer {ADMIN_KEY}", "--checks", ",".join(CHECKS)),
+                *("--phases", "examples,coverage,fuzzing", "--max-examples", "10", "--seed", "1"),
+                *("--suppress-health-check", "all", "--request-timeout", "300"),
+            ],
+            cwd=tmp_path,
+            capture_output=True,
+            text=True,
+        )
+    assert run.returncode == 0, run.stdout + run.stderr
