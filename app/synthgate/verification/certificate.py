@@ -2,7 +2,8 @@
 
 import hashlib
 from datetime import datetime
-from typing import BinaryIO, ClassVar, Literal
+from io import BufferedIOBase
+from typing import ClassVar, Literal
 
 from synthgate.engine.frozen import Frozen
 from synthgate.errors import InputError
@@ -51,7 +52,7 @@ class Revocations(Statement):
 
 
 def check_release(
-    file: BinaryIO, certificate: Certificate, revocations: Revocations | None, now: datetime
+    file: BufferedIOBase, certificate: Certificate, revocations: Revocations | None, now: datetime
 ) -> str:
     """The file's format, if the certificate is for this very file and still holds."""
     if revocations and revocations.project_id != certificate.project_id:
@@ -61,7 +62,7 @@ def check_release(
     if now >= certificate.expires_at:
         day = f"{certificate.expires_at:%Y-%m-%d}"
         raise NotVerified("expired", f"The certificate expired on {day}.")
-    digest = hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
     for format, certified in certificate.sha256.items():
         if certified == digest:
             return format

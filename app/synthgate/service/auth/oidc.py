@@ -64,7 +64,7 @@ def finish(context: Context, redirect_uri: str, query: Mapping[str, str], kept: 
     }
     claims = provider.claims(provider.exchange(context.settings, form), client_id)
     if claims.get("nonce") != _derived(kept, "nonce") or claims.get("azp", client_id) != client_id:
-        raise Unauthenticated("bad_token", "The provider's token is for another sign-in.")
+        raise Unauthenticated("bad_nonce", "The provider's token is for another sign-in.")
     return _member(context, claims, kept.partition(".")[2])
 
 

@@ -78,16 +78,23 @@ class Provider:
 
     def _published(self, age: float) -> tuple[dict[str, Any], KeySet]:
         """Its metadata and keys, fetched again if they are older than `age`."""
-        with self._lock:
-            present = time.monotonic()
-            if present - self._answered > age and present - self._asked > RETRY_SECONDS:
-                try:
-                    self._known, self._answered = self._fetch(), present
-                finally:
-                    self._asked = time.monotonic()
-            if self._known is None or present - self._answered > FRESH_SECONDS:
-                raise SynthgateError(*UNREACHABLE)
-            return self._known
+        # While the provider is down, callers must not use up the server's threads waiting for it.
+        if _since(self._answered) > age and self._lock.acquire(self._answered >= self._asked):
+            try:
+                self._refresh()
+            finally:
+                self._lock.release()
+        if self._known is None or _since(self._answered) > FRESH_SECONDS + RETRY_SECONDS:
+            raise SynthgateError(*UNREACHABLE)
+        return self._known
+
+    def _refresh(self) -> None:
+        if _since(self._asked) > RETRY_SECONDS:
+            try:
+                self._known = self._fetch()
+            finally:
+                self._asked = time.monotonic()
+            self._answered = self._asked
 
     def _fetch(self) -> tuple[dict[str, Any], KeySet]:
         try:
@@ -101,6 +108,10 @@ class Provider:
 
 
 provider_at = cache(Provider)
+
+
+def _since(moment: float) -> float:
+    return time.monotonic() - moment
 
 
 def _get(url: str) -> Any:

@@ -34,7 +34,7 @@ async def _refuse(request: Request, error: Exception) -> Response:
 def note_refusal(request: Request, error: Exception) -> None:
     """An unknown caller leaves only a log line. A known one's repeats are thinned and counted."""
     caller = error.caller if isinstance(error, Lapsed) else getattr(request.state, "caller", None)
-    if caller is None or not isinstance(error, Refusal):
+    if caller is None or not isinstance(error, Refusal) or error.status >= 500:
         return
     route = f"{request.method} {request.scope['route'].path}"
     # By route and code, so that a flood of one refusal cannot hide another.
