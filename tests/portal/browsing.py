@@ -5,7 +5,7 @@ import re
 import shutil
 from contextlib import contextmanager
 
-import httpx
+from fastapi.testclient import TestClient
 from playwright.sync_api import sync_playwright
 
 from tests.needs import need
@@ -44,9 +44,9 @@ def open_page(browser, url, key, **options):
     return page
 
 
-class Visitor(httpx.Client):
-    def __init__(self, url, key=None):
-        super().__init__(base_url=url, timeout=300, trust_env=False, verify=False)
+class Visitor(TestClient):
+    def __init__(self, app, key=None, **options):
+        super().__init__(app, follow_redirects=False, **options)
         if key:
             assert self.submit("/sign-in", key=key).status_code == 303
 
@@ -54,7 +54,7 @@ class Visitor(httpx.Client):
     def token(self):
         return re.search(r'name="token" value="(\w+)"', self.get("/sign-in").text)[1]
 
-    def submit(self, path, **fields):
+    def submit(self, path, /, **fields):
         return self.post(path, data={"token": self.token, **fields})
 
     def read(self, path, **query):

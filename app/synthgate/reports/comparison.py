@@ -32,7 +32,7 @@ def compare(results: Mapping[str, Result]) -> list[Section]:
     )
     outcomes, settings, utility = (
         side_by_side([dict(part(result)) for result in results.values()])
-        for part in (_outcome, _settings, _utility)
+        for part in (_outcome, choices, _utility)
     )
     return [
         Section(title="Outcome", blocks=[outcomes, Figures(figures=[trade_off])]),
@@ -52,7 +52,8 @@ def _outcome(result: Result) -> Iterator[tuple[str, str]]:
     yield "Utility", summary.utility.value
 
 
-def _settings(result: Result) -> Iterator[tuple[str, str]]:
+def choices(result: Result) -> Iterator[tuple[str, str]]:
+    """What whoever ran the job chose, and the verdict depends on."""
     made, transforms = result.synthesis, result.provenance.settings.get("transforms", ())
     yield "Method", made.method if made else "Made elsewhere"
     if made and made.epsilon:

@@ -8,6 +8,7 @@ from pathlib import Path
 import typst
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from synthgate.reports.text import plain
 from synthgate.reports.view import Report
 
 TEMPLATES = Path(__file__).parent / "templates"
@@ -18,7 +19,7 @@ CONTENT_POLICY = f"default-src 'none'; style-src 'sha256-{STYLE_HASH}'; img-src 
 
 def environment(*folders: Path) -> Environment:
     """Templates that escape all that they are given, and that can use the report's own parts."""
-    return Environment(
+    made = Environment(
         loader=FileSystemLoader([*folders, TEMPLATES]),
         autoescape=True,
         undefined=StrictUndefined,
@@ -26,6 +27,8 @@ def environment(*folders: Path) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    made.filters["plain"] = plain
+    return made
 
 
 _pages = environment()

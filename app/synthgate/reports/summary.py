@@ -40,8 +40,8 @@ RISKS = {
 READING = (
     "Risks run from 0, none, to 1, certain. The dot is the estimate, the band its interval "
     "({confidence:g}% sure on each side) and the upright line the limit. The triangle is the "
-    "baseline: the figure for holdout people, real people whom the synthesiser never saw. Only "
-    "attribution has a baseline above 0, as the others already count just the excess over it."
+    "baseline: the figure for holdout people, whom the synthesiser never saw. It is 0 for a risk "
+    "that counts only the excess over them."
 )
 
 

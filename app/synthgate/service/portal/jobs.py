@@ -104,7 +104,7 @@ def table(visit: Downloader, job_id: str) -> Response:
 def filenames(tx: Transaction, dataset_ids: Iterable[str]) -> dict[str, str]:
     """For datasets that the caller is already known to be allowed to see."""
     rows = tx.execute(select(Dataset.id, Dataset.filename).where(Dataset.id.in_(set(dataset_ids))))
-    return {id: filename for id, filename in rows}
+    return {row.id: row.filename for row in rows}
 
 
 def _summary(visit: Visit, job_id: str) -> JobSummary:

@@ -46,7 +46,6 @@ TONES |= dict.fromkeys(("inconclusive", "pending"), "unsure")
 
 templates = environment(Path(__file__).parent / "templates")
 templates.filters.update(
-    plain=text.plain,
     lines=lambda typed: "\n".join(map(text.plain, typed.splitlines())),
     settings=text.settings,
     figure=text.figure,

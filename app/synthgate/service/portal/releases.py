@@ -1,9 +1,10 @@
 """Asking for approval, deciding with the whole history in view, and a recipient's downloads."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from fastapi import Response
 
+from synthgate.reports.comparison import choices
 from synthgate.reports.summary import summarise
 from synthgate.service.approvals import service
 from synthgate.service.approvals.history import history
@@ -97,8 +98,10 @@ def _page(visit: Visit, approval_id: str, mistake: Exception | None = None) -> R
     with visit.context.transaction() as tx:
         found = service.get_approval(tx, visit.caller, approval_id)
         approval, job = ApprovalView.model_validate(found), found.job
-        shown = {"approval": approval, "erased": job.erased_at, "history": None}
+        shown: dict[str, Any] = {"approval": approval, "erased": job.erased_at, "history": None}
         if visit.caller.role != "recipient":  # who learns nothing of the real data
             shown["dataset"], shown["history"] = job.dataset, history(tx, visit.caller, approval_id)
-            shown["summary"] = None if job.erased_at else summarise(job.result(tx))
+            if not job.erased_at:
+                result = job.result(tx)
+                shown["summary"], shown["choices"] = summarise(result), list(choices(result))
     return visit.show("release.html", **shown | visit.complaint(mistake))

@@ -13,7 +13,8 @@ from synthgate.service.datasets.schemas import DatasetView
 from synthgate.service.datasets.service import list_datasets
 from synthgate.service.jobs.models import Job
 from synthgate.service.jobs.request import JobRequest
-from synthgate.service.jobs.service import get_job, submit_job
+from synthgate.service.jobs.schemas import JobSummary
+from synthgate.service.jobs.service import get_job, list_jobs, submit_job
 from synthgate.service.methods import method_views
 from synthgate.service.paging import Window
 from synthgate.service.policies.service import list_policies
@@ -26,7 +27,7 @@ router = page_router("/datasets/{dataset_id}/assess")
 OTHER_DATASETS = ("synthetic_dataset_id", "holdout_dataset_id", "population_dataset_id")
 FIELDS = (*OTHER_DATASETS, "population_size", "policy", "seed")
 SYNTHESIS_FIELDS = ("method", "rows", "epsilon")
-DATASETS_OFFERED = 200
+DATASETS_OFFERED, JOBS_OFFERED = 200, 10
 
 
 @router.get("")
@@ -61,7 +62,10 @@ def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
     except (ValueError, TypeError, RecursionError):
         raise InputError("invalid_json", "Further settings must be one JSON object.") from None
     job |= {name: form[name] for name in FIELDS if form.get(name)}
-    job |= {"target": c.name for c in dataset.columns if handle(c.name) == form.get("target")}
+    if target := [c.name for c in dataset.columns if handle(c.name) == form.get("target")]:
+        job["target"] = target[0]
+    if ticked := _ticked(form):
+        job["earlier_job_ids"] = ticked
     synthesis |= {name: form[name] for name in SYNTHESIS_FIELDS if form.get(name)}
     return JobRequest.model_validate(job | {"dataset_id": dataset.id, "synthesis": synthesis})
 
@@ -74,13 +78,30 @@ def _filled(tx: Transaction, earlier: Job, coarsen: bool) -> dict[str, str]:
         request = request.model_copy(update={"transforms": transforms})
     job = request.model_dump(mode="json", exclude={"dataset_id"}, exclude_defaults=True)
     synthesis = job.pop("synthesis", {})
+    if "rules" in synthesis:  # in full, as a rule's own name counts as a default
+        synthesis["rules"] = request.synthesis.model_dump(mode="json", exclude_none=True)["rules"]
     form: dict[str, Any] = {name: job.pop(name) for name in FIELDS if name in job}
     form |= {name: synthesis.pop(name) for name in SYNTHESIS_FIELDS if name in synthesis}
+    form |= {f"earlier-{id}": id for id in job.pop("earlier_job_ids", ())}
     if "target" in job:
         form["target"] = handle(job.pop("target"))
     if more := job | ({"synthesis": synthesis} if synthesis else {}):
         form["more"] = json.dumps(more, indent=2, ensure_ascii=False)
     return {name: str(value) for name, value in form.items()}
+
+
+def _earlier(
+    tx: Transaction, visit: Visit, dataset_id: str, form: Mapping[str, str]
+) -> list[JobSummary]:
+    """The latest releases from the dataset, and any older one that is already ticked."""
+    jobs = list_jobs(tx, visit.caller, Window(limit=JOBS_OFFERED), dataset_id, "succeeded").items
+    older = set(_ticked(form)) - {job.id for job in jobs}
+    jobs += [JobSummary.of(tx, get_job(tx, visit.caller, id)) for id in sorted(older)]
+    return jobs
+
+
+def _ticked(form: Mapping[str, str]) -> list[str]:
+    return [id for name, id in form.items() if name.startswith("earlier-")]
 
 
 def _page(
@@ -91,6 +112,7 @@ def _page(
     with visit.context.transaction() as tx:
         recent = list_datasets(tx, visit.caller, Window(limit=DATASETS_OFFERED)).items
         policies = list_policies(tx, visit.caller)
+        earlier = _earlier(tx, visit, dataset.id, form)
     files = {
         other.id: f"{other.filename} ({other.rows:,} rows, {other.created_at:%Y-%m-%d %H:%M})"
         for other in recent
@@ -108,5 +130,6 @@ def _page(
             m for m in method_views() if m.name == "auto" or (m.kind == "genomic") == for_genomes
         ],
         policies=policies,
+        earlier=earlier,
         **visit.complaint(mistake),
     )
