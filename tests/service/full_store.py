@@ -14,9 +14,16 @@ from tempfile import TemporaryDirectory
 from fastapi.testclient import TestClient
 
 from synthgate.service.api import create_app
+from synthgate.service.approvals.service import decide
 from synthgate.service.audit.checking import sign_checkpoints
-from synthgate.service.auth.schemas import MemberRequest
-from synthgate.service.auth.service import add_member, authenticate, bootstrap
+from synthgate.service.auth.schemas import KeyRequest, MemberRequest
+from synthgate.service.auth.service import (
+    add_key,
+    add_member,
+    authenticate,
+    bootstrap,
+    caller_by_id,
+)
 from synthgate.service.backup import back_up
 from synthgate.service.budgets.models import Charge
 from synthgate.service.context import Context
@@ -58,7 +65,6 @@ def fill(store):
         bootstrap(tx)
     with store.transaction() as tx:
         admin = authenticate(tx, ADMIN_KEY)
-        add_member(tx, admin, MemberRequest(name="member", role="analyst", subject="member"))
         sign_in(tx, admin)
     with client(store) as api:
 
@@ -83,15 +89,12 @@ def fill(store):
             tx.add(Charge(id=new_id("chg"), project_id=admin.project_id, job_id=failed, **spent))
         post(f"jobs/{cancelled}/cancel")
 
-        reviewer = {
-            "Authorization": f"Bearer {post('keys', name='second', role='reviewer')['key']}"
-        }
         terms = {"purpose": "study", "legal_basis": "consent", "recipient": "lab"}
         approval = post("approvals", job_id=made, **terms)["id"]
-        reason = {"reason": "simulated people"}
-        assert api.post(
-            f"/v1/approvals/{approval}/approve", json=reason, headers=reviewer
-        ).is_success
+        with store.transaction() as tx:
+            add_member(tx, admin, MemberRequest(name="member", role="analyst", subject="member"))
+            second = add_key(tx, None, admin.project_id, KeyRequest(name="b", role="reviewer"))
+            decide(tx, caller_by_id(tx, second.id), approval, "approved", "simulated people")
         store.announce = lambda: do_next(store)  # the certificate's hashes
         expect(200, api.get(f"/v1/jobs/{made}/certificate"))
         store.announce = lambda: None

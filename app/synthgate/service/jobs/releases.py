@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any, Self
+from typing import Self
 
 from fastapi.responses import StreamingResponse
 
 from synthgate.engine.datasets import MEDIA_TYPES, archive, load, write
+from synthgate.engine.inputs import Dataset
 from synthgate.errors import InputError
 from synthgate.service.approvals.delivery import clear_download
 from synthgate.service.audit.service import record
@@ -31,11 +32,11 @@ class Release:
         job.require_success()
         return cls(kept(job.folder), job.key(tx))
 
-    def store(self, storage: Storage, table: Any, default_format: str) -> None:
+    def store(self, storage: Storage, table: Dataset, default_format: str) -> None:
         storage.write(f"{self.folder}/release", self.key, archive(table))
         self._write(storage, table, default_format)
 
-    def table(self, storage: Storage) -> Any:
+    def table(self, storage: Storage) -> Dataset:
         return load(storage.read(f"{self.folder}/release", self.key))
 
     def file(self, storage: Storage, format: str) -> Iterator[bytes]:
@@ -46,7 +47,7 @@ class Release:
         chunks = storage.stream(path, self.key)
         return chain([next(chunks)], chunks)  # a failure shows before the answer has begun
 
-    def _write(self, storage: Storage, table: Any, format: str) -> None:
+    def _write(self, storage: Storage, table: Dataset, format: str) -> None:
         content = write(table, format)
         storage.write(f"{self.folder}/release.{format}", self.key, content)
 
