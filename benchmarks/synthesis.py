@@ -112,8 +112,9 @@ def timed(method, training, roles, seed):
         start = time.perf_counter(), time.process_time()
         release, smoothing = synthesise(method, training, roles, seed)
     seconds, cpu = time.perf_counter() - start[0], time.process_time() - start[1]
-    peak = next(line for line in Path("/proc/self/status").open() if line.startswith("VmHWM"))
-    costs = [f"{seconds:.1f}", f"{cpu:.1f}", str(int(peak.split()[1]) // 1024)]
+    # Unlike getrusage, this does not count what the parent held when it started this process.
+    peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
+    costs = [f"{seconds:.1f}", f"{cpu:.1f}", str(int(peak) // 1024)]
     return None if scaling else release, smoothing, costs
 
 

@@ -62,7 +62,7 @@ def test_the_choice_is_recorded_and_can_be_fitted_again():
 
 def test_a_stricter_policy_gets_more_smoothing():
     made = auto(patients(3000), policy=Policy(membership_threshold=0.015), population_size=10**6)
-    assert made.record.options["smoothing"] > 1.5
+    assert made.record.options["smoothing"] > 2
 
 
 def test_when_nothing_passes_it_says_what_to_coarsen():

@@ -25,11 +25,11 @@ from synthgate.engine.tables.people import HOLDOUT_PEOPLE, held_out
 from synthgate.engine.threads import in_threads
 from synthgate.engine.utility.measures import quick_score
 
-SMOOTHINGS = (1.0, 1.5, 2.5, 5.0, 16.0, 64.0)
+SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 6.0, 16.0, 64.0)
 # Membership falls as people are added, so what is safe for part of a long table is safe for all.
 MOST_ROWS, MOST_RELEASED = 50_000, 250_000
 MOST_COLUMNS = 300
-# Checks that `_leaks` reads as figures, and those of the evidence, which no setting changes.
+# Checks that `_too_near` reads as figures, and those of the evidence, which no setting changes.
 NOT_FINDINGS = {"attribution", "membership", "copied", "holdout", "comparable", "control"}
 
 
@@ -55,6 +55,7 @@ def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Pr
     # More rows give an attacker more to go on, so candidates are as large in proportion.
     ratio = (settings.rows or study.training.rows) / study.training.rows
     rows = min(max(round(split.training.rows * ratio), 1), MOST_RELEASED)
+    share = (split.training_people.max() + 1) / (study.training_people.max() + 1)
     studies: dict[float, Study] = {}
 
     def attempt(smoothing: float) -> Trial:
@@ -63,7 +64,7 @@ def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Pr
         tried = settings.model_copy(update={"method": TREES.name, "options": options})
         model = fit_model(split.training, tried, split.roles, split.rng("auto fit"))
         studies[smoothing] = replace(split, release=model.sample(rows, split.rng("auto sample")))
-        return _judged(studies[smoothing], options, policy)
+        return _judged(studies[smoothing], options, policy, share)
 
     smoothing, trials = climb(_plausible(study, policy), attempt)
     candidates = (
@@ -82,7 +83,8 @@ def _plausible(study: Study, policy: Policy) -> Sequence[float]:
     """
     columns = len(modelled({column.name: column.type for column in study.training}, study.roles))
     squared = columns / (2 * np.pi * (study.training_people.max() + 1))
-    return [s for s in SMOOTHINGS if squared / s <= policy.membership_limit**2] or SMOOTHINGS[-1:]
+    enough = [s for s in SMOOTHINGS if squared / max(s - 1, 1) <= policy.membership_limit**2]
+    return enough or SMOOTHINGS[-1:]
 
 
 def climb(
@@ -123,12 +125,13 @@ def _split(study: Study, settings: SynthesisSettings) -> Study:
     return replace(study, training=fitted, release=fitted, holdout=table.take(held), own_split=True)
 
 
-def _judged(study: Study, options: dict[str, Any], policy: Policy) -> Trial:
+def _judged(study: Study, options: dict[str, Any], policy: Policy, share: float) -> Trial:
+    """`share` is that of the training people whom the candidate was fitted on."""
     jobs: list[Callable[[], Any]] = [lambda: screen(study, policy), lambda: quick_score(study)]
     screening, utility = in_threads(lambda job: job(), jobs)
     checks = dict.fromkeys(reason.check for reason in screening.reasons)
     limits = {"membership": policy.membership_limit, "copied": policy.copied_limit}
-    near = [name for name, limit in limits.items() if _too_near(getattr(screening, name), limit)]
+    near = [n for n, limit in limits.items() if _too_near(getattr(screening, n), limit, share)]
     candidate = Candidate(
         method=TREES.name,
         options=options,
@@ -148,12 +151,15 @@ def _judged(study: Study, options: dict[str, Any], policy: Policy) -> Trial:
     return Trial(candidate, leaks, bool(attributes))
 
 
-def _too_near(figure: Estimate, limit: float) -> bool:
-    """Surely above 0, and without room for the final verdict's bound and for its own noise."""
+def _too_near(figure: Estimate, limit: float, share: float) -> bool:
+    """Whether the final figure would probably leave no room for its bound and its own noise."""
     if figure.value is None or figure.low is None or figure.high is None:
         return figure.status == "failed"
-    room = np.clip(limit - 2 * (figure.high - figure.value), limit / 3, limit * 2 / 3)
-    return bool(figure.low > 0 and figure.value > room)
+    width = figure.high - figure.value
+    # Overfitting falls with the root of the people fitted. Trust that up to four times as many.
+    final = figure.value * np.sqrt(max(share, 1 / 4))
+    room = np.clip(limit - 2 * width, limit / 3, limit / 2)
+    return bool(figure.low > 0 and final - width / 2 > room)
 
 
 def _bare(figure: Estimate) -> Estimate:

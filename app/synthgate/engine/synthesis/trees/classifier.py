@@ -86,11 +86,11 @@ class Classifier(NamedTuple):
 
 
 def _shaken(counts: NDArray[np.intp], smoothing: float, rng: np.random.Generator) -> list[float]:
-    """Running counts, with noise that makes their variance `smoothing` times a sample's.
+    """Running counts, with noise that makes their variance `smoothing - 1` times a sample's.
 
     With few people or many columns, exact margins alone would show who was counted.
     """
-    extra = smoothing - 1
+    extra = smoothing - 2
     shown = rng.gamma(counts / extra, extra) + 0.01 if extra > 0 else counts
     return [0, *shown.cumsum().tolist()]
 

@@ -13,7 +13,7 @@ from synthgate.engine.synthesis.trees.growing import EMPTY, Floats, in_doubt, ta
 # Having a value, then the first three powers of its rank, after a constant.
 TERMS = 5
 # The further evidence that an ordered column needs to have effects value by value, as codes do.
-ROUGHNESS = 10
+ROUGHNESS = 30
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
