@@ -275,7 +275,8 @@ class Client:
 
 
 def _format(path: Location) -> str:
-    return Path(path).suffix.lower().lstrip(".")
+    name = Path(path).name.lower()
+    return "vcf.gz" if name.endswith(".vcf.gz") else Path(name).suffix[1:]
 
 
 def _refusal(answer: httpx.Response) -> ApiError:

@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from pandas import DataFrame
 from pydantic import ValidationError
@@ -20,7 +20,7 @@ from synthgate.errors import InputError, SynthgateError
 
 __all__ = ["Policy", "ReadOptions", "Release", "Result", "Source", "assess", "synthesize"]
 
-Data = DataFrame | str | os.PathLike[str] | Source
+Data: TypeAlias = DataFrame | str | os.PathLike[str] | Source
 
 
 @dataclass(frozen=True)

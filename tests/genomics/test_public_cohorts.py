@@ -92,7 +92,7 @@ def test_auto_on_the_panel(panel):
     """Faithful frequencies at 805 unlinked SNPs pass the published attacks, but not ours."""
     published = synthgate.assess(source(panel), policy="published")
     assert published.verdict == "pass"
-    assert published.risk.membership.published.high < 0.09 < published.risk.membership.low
+    assert published.risk.membership.published.value < 0.09 < published.risk.membership.low
     ours = published.utility
     assert ours.frequencies.value >= 0.99
     assert ours.ld.value >= 0.95

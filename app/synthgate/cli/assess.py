@@ -57,7 +57,9 @@ def assess(
     out: Annotated[
         Path | None, _option("Output", "A folder for the result, reports and table.")
     ] = None,
-    format: Annotated[str, _option("Output", "The table's: csv, parquet or xlsx.")] = "csv",
+    format: Annotated[
+        str | None, _option("Output", "csv, parquet or xlsx; for genomes, vcf or vcf.gz.")
+    ] = None,
     override: Annotated[
         str | None, _option("Output", "Write the table even after a fail.", metavar="REASON")
     ] = None,

@@ -14,7 +14,7 @@ from synthgate.client import ApiError, Client
 from synthgate.engine.progress import Progress, portion
 from synthgate.errors import InputError
 
-FORMATS = ("csv", "parquet", "xlsx")
+FORMATS = ("csv", "parquet", "xlsx", "vcf", "vcf.gz")
 
 
 @dataclass(frozen=True)
@@ -38,17 +38,19 @@ class Finished:
 @dataclass(frozen=True)
 class Output:
     folder: Path
-    format: str
+    format: str | None
+    """None for the release's own: csv for a table, vcf for a cohort."""
     override: str | None
 
     @property
     def paths(self) -> list[Path]:
-        names = ("result.json", "report.html", "report.pdf", f"synthetic.{self.format}")
+        formats = [self.format] if self.format else ["csv", "vcf"]
+        names = ("result.json", "report.html", "report.pdf", *(f"synthetic.{f}" for f in formats))
         return [self.folder / name for name in names]
 
     def prepare(self, order: Order) -> None:
         """Find what would stop the writing before the job has been paid for."""
-        if self.format not in FORMATS:
+        if self.format and self.format not in FORMATS:
             raise InputError("unknown_format", f"--format must be one of {', '.join(FORMATS)}.")
         for path in filter(Path.exists, self.paths):
             if any(map(path.samefile, (order.real, *order.others.values()))):
@@ -56,7 +58,9 @@ class Output:
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def write(self, finished: Finished) -> list[Path]:
-        result, *reports, table = self.paths
+        result, *reports = self.paths[:3]
+        format = self.format or ("vcf" if finished.result["genomic"] else "csv")
+        table = self.folder / f"synthetic.{format}"
         for path in self.paths:  # an earlier run's table must never lie beside this verdict
             path.unlink(missing_ok=True)
         result.write_text(json.dumps(finished.result, indent=2))

@@ -86,7 +86,7 @@ def write(release: Dataset, format: str | None = None) -> bytes:
         raise InputError("unknown_format", f"The format must be one of {', '.join(suitable)}.")
     if isinstance(release, Cohort):
         return cohorts.write_vcf(release, compressed=format.endswith(".gz"))
-    return tables.write_table(release, format)  # type: ignore[arg-type]
+    return tables.write_table(release, format)
 
 
 def to_frame(release: Dataset) -> DataFrame:

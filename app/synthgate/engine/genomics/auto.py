@@ -25,10 +25,21 @@ from synthgate.engine.genomics.utility import quick_score
 from synthgate.engine.learn.discriminator import auc
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress
+from synthgate.engine.risk.intervals import area_error
 from synthgate.engine.synthesis.record import Candidate
 
-# From the most faithful to the safest: each crowd and drift.
-LADDER = ((10, 1), (16, 3), (24, 6), (32, 12), (32, 40), (64, 120), (128, 400))
+# From the most faithful to the safest: each crowd, evidence and drift.
+LADDER = (
+    (10, 3, 1),
+    (10, 12, 2),
+    (10, 25, 3),
+    (16, 25, 12),
+    (16, 25, 40),
+    (32, 25, 120),
+    (64, 25, 400),
+)
+# With this much drift, the custodian is told what the pass has cost.
+COSTLY_DRIFT = 40
 # Small cohorts are halved several times, to be scored about this many people in all.
 SCORED_PEOPLE, MOST_ROUNDS = 3000, 3
 SCORED_GENOTYPES = 5 * 10**7
@@ -64,7 +75,8 @@ def tune(study: CohortStudy, people: int, policy: Policy, progress: Progress) ->
 
 
 def _options(rung: int) -> RecombOptions:
-    return RecombOptions(crowd=LADDER[rung][0], drift=LADDER[rung][1])
+    crowd, evidence, drift = LADDER[rung]
+    return RecombOptions(crowd=crowd, evidence=evidence, drift=drift)
 
 
 def _try(study: CohortStudy, options: RecombOptions, people: int, policy: Policy) -> _Trial:
@@ -83,7 +95,8 @@ def _try(study: CohortStudy, options: RecombOptions, people: int, policy: Policy
                     members, others = lineup.sides(attack.scores)
                     areas.setdefault(attack.name, []).append(auc(others, members))
             if (success := successes(lineup)) is not None:
-                inferred.append(np.subtract(*map(np.mean, lineup.sides(success))))
+                members, others = lineup.sides(success)
+                inferred.append(members.mean() - others.mean())
             check = near_copies(lineup, attacks, policy)
             copied.append((check.value or 0) * check.found)
 
@@ -91,8 +104,10 @@ def _try(study: CohortStudy, options: RecombOptions, people: int, policy: Policy
     strongest = max(areas, key=lambda name: np.mean(areas[name]))
     membership = max(2 * float(ndtr(ndtri(np.mean(areas[strongest])) / 2)) - 1, 0)
     attribution = max(float(np.mean(inferred or [0])) / sqrt(2), 0)
+    # The highest of several noisy figures overstates, by about one standard error.
+    luck = area_error(real.rows // 2, real.rows // 2) / sqrt(len(copied))
     failed = {
-        "membership": membership > _within(policy.membership_limit, study, policy),
+        "membership": membership - luck > _within(policy.membership_limit, study, policy),
         "attribution": attribution * policy.context.probability
         > _within(policy.threshold, study, policy),
         "near_copies": min(copied) > 0,
@@ -133,7 +148,7 @@ def _within(limit: float, study: CohortStudy, policy: Policy) -> float:
 
 def _advice(study: CohortStudy, trials: dict[int, _Trial], chosen: int) -> tuple[str, ...]:
     candidate, real = trials[chosen].candidate, study.training
-    if candidate.passed and LADDER[chosen][1] < 40:
+    if candidate.passed and _options(chosen).drift < COSTLY_DRIFT:
         return ()
     first = trials[min(trials)]
     outcome = (

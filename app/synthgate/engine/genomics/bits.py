@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 Words = NDArray[np.uint64]
 Flags = NDArray[np.uint8]
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]
 Indices = NDArray[np.intp]
 
 WORD = 64
@@ -72,11 +72,12 @@ def column_sums(words: Words, count: int) -> NDArray[np.int64]:
     return np.concatenate(sums).astype(np.int64)
 
 
-@intrinsic
-def popcount(context: Any, word: Any) -> Any:
-    """The set bits of a word, for kernels."""
-
+def _popcount(context: Any, word: Any) -> Any:
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
 
     return types.int64(types.uint64), generate
+
+
+popcount: Any = intrinsic(_popcount)
+"""The set bits of a word, for kernels."""

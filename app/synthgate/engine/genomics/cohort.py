@@ -112,7 +112,8 @@ class Cohort:
 
     def stacked(self, *others: "Cohort") -> Self:
         """These people and then the others, who must have the same variants."""
-        parts, missing = (self, *others), None
+        parts: list[Cohort] = [self, *others]
+        missing = None
         if any(part.missing is not None for part in parts):
             gaps = [np.zeros_like(p.alleles) if p.missing is None else p.missing for p in parts]
             missing = np.concatenate(gaps)

@@ -60,7 +60,7 @@ def _vcf(cohort: Cohort) -> Iterator[bytes]:
         alts = ",".join(field[-1] for field in fields[start:stop])
         lines.append(f"{chromosome}\t{position}\t{name}\t{ref}\t{alts}\t.\t.\t.\tGT".encode())
         calls = _calls(bits.unpack(by_site[start:stop], 2 * cohort.rows), cohort.phased)
-        gaps = [] if lost is None else np.flatnonzero(bits.unpack(lost[start], 2 * cohort.rows))
+        gaps = slice(0) if lost is None else bits.unpack(lost[start], 2 * cohort.rows) > 0
         if stop - start < 10:
             line[1::2] = calls + ZERO
             line[1::2][gaps] = DOT
@@ -79,10 +79,10 @@ def _vcf(cohort: Cohort) -> Iterator[bytes]:
 def _calls(flags: bits.Flags, phased: bool) -> bits.Flags:
     """Each haplotype's allele number, from a row of flags for each of a record's alternates."""
     if len(flags) == 1 and phased:
-        return flags[0]  # type: ignore[no-any-return]
+        return flags[0]
     numbers = np.arange(1, len(flags) + 1, dtype=np.uint8)[:, None]
     if phased:
-        return (flags * numbers).max(axis=0)  # type: ignore[no-any-return]
+        return (flags * numbers).max(axis=0)
     # Unphased, two different alternates may be flagged on the same side. The lower comes first.
     dosages = flags[:, ::2] + flags[:, 1::2]
     from_top = dosages[::-1].cumsum(axis=0)

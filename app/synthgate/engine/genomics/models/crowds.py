@@ -22,13 +22,12 @@ NEARBY = 512
 DEPTH = 12
 # An allele that fewer strands of a crowd have is their own, and is not passed on.
 FEWEST_CARRIERS = 3
-# In log likelihood, over the log of the number of questions that were tried.
-EVIDENCE = 3.0
 GROUP_PEOPLE, MOST_GROUPS = 40, 60
 CUTS = np.linspace(-2.5, 2.5, 21)
 
 
-def fit(lesson: Lesson, crowd: int, drift: float) -> Sampler:
+def fit(lesson: Lesson, crowd: int, evidence: float, drift: float) -> Sampler:
+    settings = crowd, float(evidence), float(drift)
     places = Axes.of(lesson.cohort).of_ancestry().place(lesson.cohort)
     places /= places.std(axis=0)
     shares, centres, spreads = _groups(places, lesson.rng)
@@ -46,7 +45,7 @@ def fit(lesson: Lesson, crowd: int, drift: float) -> Sampler:
         origins = ancestry(rng.normal(centres[group], spreads[group]))
         new = np.concatenate([origins, np.zeros((lesson.length, origins.shape[1]), np.uint64)])
         wanted = bits.pack(np.ones(strands, bool))
-        _draw(real, everybody, new, wanted, len(origins), entropy, crowd, float(drift), rng)
+        _draw(real, everybody, new, wanted, len(origins), entropy, *settings, rng)
         return lesson.people(bits.transposed(new[len(origins) :], strands))
 
     return sample
@@ -72,6 +71,7 @@ def _draw(
     ancestry: int,
     entropy: Floats,
     crowd: int,
+    evidence: float,
     drift: float,
     rng: np.random.Generator,
 ) -> None:
@@ -92,7 +92,7 @@ def _draw(
             best = -1
             if 0 < ones < size and size >= 2 * crowd and depths[top] < DEPTH:
                 whole = entropy[ones] + entropy[size - ones] - entropy[size]
-                highest = whole + np.log(asked + 1) + EVIDENCE
+                highest = whole + np.log(asked + 1) + evidence
                 for turn in range(asked if highest < 0 else 0):
                     question = turn if turn < ancestry else site - 1 - (turn - ancestry)
                     yes = yes_ones = 0

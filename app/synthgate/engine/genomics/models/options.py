@@ -14,6 +14,8 @@ class RecombOptions(Frozen):
     crowd: int | None = Field(None, ge=2, le=100_000)
     """Switch at every variant, among at least this many haplotypes that are like the new one
     nearby and in ancestry. The two rates then play no part."""
+    evidence: float = Field(10, ge=0, le=10_000)
+    """With `crowd`: the log likelihood, beyond chance's, that a split into crowds must gain."""
     drift: float = Field(0, ge=0, le=10_000)
     """With `crowd`: noise in each crowd's allele frequency, in times its sampling variance."""
 

@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.bits import Flags, Floats, Words
@@ -41,7 +42,7 @@ def switch_rates(lesson: Lesson, references: int, times: float = 1.0) -> Floats:
 
 def fit(lesson: Lesson, options: RecombOptions) -> Sampler:
     if options.crowd is not None:
-        return crowds.fit(lesson, options.crowd, options.drift)
+        return crowds.fit(lesson, options.crowd, options.evidence, options.drift)
     real = lesson.strands
     reach = switch_rates(lesson, len(real), options.switch_rate).cumsum()
     flips = mutation_rate(len(real)) if options.mutation_rate is None else options.mutation_rate
@@ -85,7 +86,7 @@ def _copy(real: Words, reach: Floats, flips: float, new: Words, rng: np.random.G
             strand[int(place) // 64] ^= np.uint64(1) << np.uint64(int(place) % 64)
 
 
-def impute(lesson: Lesson, strands: Flags, known: Flags) -> Flags:
+def impute(lesson: Lesson, strands: Flags, known: NDArray[np.bool_]) -> Flags:
     """The likeliest value of each bit that is not known, by the forward-backward algorithm."""
     real = bits.unpack(lesson.strands[:IMPUTING_STRANDS], lesson.length).T
     stay, flips = np.exp(-switch_rates(lesson, real.shape[1])), mutation_rate(real.shape[1])

@@ -75,6 +75,7 @@ def shared_segments(lineup: Lineup) -> Iterator[Attack]:
 def _windows(cohort: Cohort) -> Words:
     """The shortest windows, each a row with a number for every haplotype or person."""
     count = -(-cohort.sites // SHORTEST_WINDOW)
+    keys: np.ndarray
     if cohort.phased:
         keys = cohort.alleles.view(np.uint16).reshape(2 * cohort.rows, -1)[:, :count]
     else:

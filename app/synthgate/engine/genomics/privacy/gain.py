@@ -129,4 +129,6 @@ def _features(cohort: Cohort, guesses: Cohort, real: Cohort) -> Floats:
     p = real.frequencies
     leaning = (guesses.dosages() - 2 * p) @ ((cohort.frequencies - p) / (p * (1 - p) + 1e-3))
     summary = np.column_stack([distances[:, :NEIGHBOURS], distances.mean(axis=1)])
+    # Either haplotype may be the one that was copied.
+    summary = np.sort(summary.reshape(guesses.rows, -1, summary.shape[1]), axis=1)
     return np.column_stack([summary.reshape(guesses.rows, -1), leaning])
