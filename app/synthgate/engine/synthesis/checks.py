@@ -36,12 +36,7 @@ def check_settings(
         method = private.choose(len(columns))
     if method.kind == "genomic":
         raise InputError("bad_method", f"The method {method.name} is for genomes, not tables.")
-    if not method.available:
-        raise InputError(
-            "extra_missing",
-            f"The method {method.name} needs the `{method.extra}` extra: "
-            f"pip install 'synthgate[{method.extra}]'.",
-        )
+    method.require()
     try:
         options = parse_options(method, settings.options)
     except ValueError as error:

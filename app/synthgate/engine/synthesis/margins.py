@@ -14,7 +14,7 @@ Floats = NDArray[np.float64]
 MOST_ROWS = 65_536
 # A value that this many people hold is kept, and a new one lies within this many of the real one.
 MANY = 30
-# So few values can all be kept, as their counts say next to nothing about who was counted.
+# Where so few values make up most of a column, they are a list of codes and can all be kept.
 COMMONEST, LEAST_COMMONEST = 100, 20
 # How many times as common as its neighbours a value must be to count as a point mass.
 SPIKE = 4
@@ -60,6 +60,7 @@ class Margin:
         low, high = _neighbours(values, held, reach)
         spike = held * ((high - low) / step + 1) >= SPIKE * (held + 2 * reach)
         commonest = held > (np.sort(held)[-listed - 1] if len(held) > listed else 0)
+        commonest &= counts[commonest].sum() > len(rows) / 2
         kept = (held >= many) | (spike & (held >= many / 3)) | commonest
         kept &= held >= FEW
         if (rare := ~kept).any():

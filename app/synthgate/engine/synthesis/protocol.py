@@ -12,6 +12,7 @@ from synthgate.engine.frozen import Frozen
 from synthgate.engine.progress import Progress, silent
 from synthgate.engine.roles import Roles
 from synthgate.engine.tables.table import Table
+from synthgate.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -62,6 +63,15 @@ class Method:
     @property
     def available(self) -> bool:
         return all(importlib.util.find_spec(module) for module in self.imports)
+
+    def require(self) -> None:
+        """Refuse a method whose extra is not installed."""
+        if not self.available:
+            raise InputError(
+                "extra_missing",
+                f"The method {self.name} needs the `{self.extra}` extra: "
+                f"pip install 'synthgate[{self.extra}]'.",
+            )
 
     @property
     def fit(self) -> Fit:

@@ -1,6 +1,7 @@
 """Every synthesis method, by name."""
 
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.genomics import models as genomic
 from synthgate.engine.synthesis import neural, private
 from synthgate.engine.synthesis.protocol import Method
 from synthgate.engine.synthesis.trees.options import TreesOptions
@@ -27,5 +28,6 @@ AUTO = Method(
 )
 
 METHODS: dict[str, Method] = {
-    method.name: method for method in (AUTO, TREES, *private.METHODS, *neural.METHODS)
+    method.name: method
+    for method in (AUTO, TREES, *private.METHODS, *neural.METHODS, *genomic.METHODS)
 }
