@@ -63,6 +63,17 @@ def test_a_small_release_of_near_copies_fails(holdout):
     assert "near_copies" in checks(verdict_on(study)[0])
 
 
+@pytest.mark.parametrize("disguise", [lambda rows: rows, noisy])
+def test_a_few_real_rows_repeated_many_times_fail(disguise):
+    study = study_of(lambda training, *_: disguise(training.take(np.arange(2_000) % 5)))
+    assert verdict_on(study)[0].verdict == "fail"
+
+
+def test_three_exact_copies_among_safe_rows_are_too_few_to_fail_and_too_many_to_pass():
+    judgement = verdict_on(study_of(leaking(3)))[0]
+    assert (judgement.verdict, judgement.reasons[0].check) == ("inconclusive", "exact_copies")
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("disguise", [lambda rows: rows, noisy])
 def test_twenty_outliers_among_twenty_thousand_safe_rows_fail(disguise):
@@ -175,6 +186,15 @@ def test_even_one_real_address_fails_under_any_heading(column, spelling, holdout
     assert (judgement.verdict, judgement.reasons[0].check) == ("fail", "identifiers")
     assert f"in {column}" in judgement.reasons[0].message
     assert "example" not in judgement.model_dump_json().lower()
+
+
+@pytest.mark.parametrize(
+    ("text", "verdict"),
+    [("39|F|North|E11|72.5", "inconclusive"), ("123e4567-e89b-12d3-a456-426614174000", "pass")],
+)
+def test_an_extra_column_could_hold_whole_rows_but_not_as_a_uuid(text, verdict):
+    study = study_of(lambda _, __, fresh: with_text(fresh, "note", [text] + ["none"] * 1_999))
+    assert verdict_on(study)[0].verdict == verdict
 
 
 def test_new_addresses_pass():

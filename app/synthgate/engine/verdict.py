@@ -58,8 +58,8 @@ def _limited(
 
 def _copies(risk: Risk) -> Iterator[_Finding]:
     for check in risk.copy_checks:
-        if check.found:
-            yield _Finding(True, wording.copies_found(check))
+        if check.found or check.suspected:
+            yield _Finding(check.found, wording.copies_found(check))
         elif check.status == "failed":
             yield _Finding(False, wording.not_computed(check.check, check))
 

@@ -38,7 +38,8 @@ def positive_control(scene: Scene, policy: Policy) -> Control:
     lone = Lone(scene, rows)
 
     def caught_exactly(planted: Rows) -> bool:
-        tally = lone.tally(np.concatenate([rows.release, rows.real[planted]]))
+        size = scene.exact_size + len(planted) / len(rows.real)
+        tally = lone.tally(np.concatenate([rows.release, rows.real[planted]]), size)
         check = tally.report("exact_copies", policy.confidence)
         return check.found or (check.raises_copied and (check.low or 0) > policy.copied_limit)
 

@@ -18,6 +18,8 @@ SAMPLE = 20_000
 MOVED = 0.1
 UNKNOWN_LEVELS = 0.005
 FEWEST_VOTES = 8
+# Numbers with no more values than this are taken for labels.
+CODES = 12
 PAIRS, PARTNERS, OFFSET_COLUMNS = 200_000, 8, 24
 
 
@@ -77,9 +79,8 @@ def _relabelled(column: Column, real: Column) -> NDArray[Any] | None:
             return None
     count = min(stray.sum(), np.count_nonzero(truth))
     label = np.append(np.arange(size - 1), -1)
-    label[np.argsort(-given * stray, kind="stable")[:count]] = np.argsort(-truth, kind="stable")[
-        :count
-    ]
+    old, new = (np.argsort(-counts, kind="stable")[:count] for counts in (given * stray, truth))
+    label[old] = new
     return label[column.values]
 
 
@@ -88,7 +89,7 @@ def _without_offset(release: Table, real: Table) -> Table | None:
 
     Pairs of rows that agree on their labels vote with the differences between their numbers.
     """
-    amounts = [c for c in real if c.ordered and len(np.unique(c.values[:SAMPLE])) > 12]
+    amounts = [c for c in real if c.ordered and len(np.unique(c.values[:SAMPLE])) > CODES]
     names = [column.name for column in amounts]
     if not names:
         return None

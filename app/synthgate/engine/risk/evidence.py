@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 import numpy as np
+import pyarrow.compute as pc
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.frozen import Frozen
@@ -14,13 +15,15 @@ from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
 from synthgate.engine.risk.metrics import Floats
 from synthgate.engine.risk.scene import Scene
-from synthgate.engine.tables.table import Column
+from synthgate.engine.tables.table import Column, Table
 
 Holdout = Literal["usable", "missing", "incomplete", "overlapping", "shifted", "trained_on"]
 
 HIGHEST_SHIFT = 0.55
 HIGHEST_OVERLAP = HIGHEST_UNREAD = 0.005
 FEWEST_COLUMNS, MOST_UNMATCHED = 3, 2
+# Hyphens and points belong to numbers, dates and UUIDs.
+BREAK, MOST_BREAKS = r"[^\pL\pN.-]+", 3
 
 
 class Evidence(Frozen):
@@ -42,6 +45,8 @@ class Evidence(Frozen):
     """Columns in which most released values are unlike any real one."""
     unread: tuple[str, ...] = ()
     """Columns in which many released cells could not be read."""
+    packed: tuple[str, ...] = ()
+    """Columns with cells of many more parts than any real one: a whole row could be inside."""
     unmatched: tuple[str, ...] = ()
     """Release columns that match no real one, where they could hold real data under a new name."""
     failure: str | None = None
@@ -68,7 +73,10 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     unmatched = tuple(name for name in extra if not _counts_rows(study.release[name], scene))
     doubts: dict[str, Any] = {
         "foreign": tuple(name for name in present if _foreign(study.release[name], real[name])),
-        "unread": tuple(c.name for c in study.release if c.unread > HIGHEST_UNREAD * len(c.values)),
+        "unread": tuple(
+            c.name for c in study.release if c.name in real and _unread(c, real[c.name])
+        ),
+        "packed": tuple(column.name for column in study.release if _packed(column, study.training)),
         "unmatched": unmatched if evidence.absent or len(unmatched) > MOST_UNMATCHED else (),
     }
     if evidence.holdout == "usable" and scene.names:
@@ -83,6 +91,24 @@ def _counts_rows(column: Column, scene: Scene) -> bool:
         column.type == "integer"
         and len(np.unique(column.values)) == rows
         and np.ptp(column.values) < 2 * (rows + len(scene.people.people))
+    )
+
+
+def _unread(released: Column, real: Column) -> bool:
+    too_many = released.unread > HIGHEST_UNREAD * len(released.values)
+    return too_many or (released.ordered != real.ordered and not released.missing.all())
+
+
+def _packed(released: Column, real: Table) -> bool:
+    def most_breaks(column: Column) -> int:
+        if column.ordered:
+            return 0
+        used = column.levels.take(np.flatnonzero(np.bincount(column.values + 1)[1:]))
+        return pc.max(pc.count_substring_regex(used, BREAK)).as_py() or 0
+
+    breaks = most_breaks(released)
+    return breaks > MOST_BREAKS and (
+        released.name not in real or breaks > MOST_BREAKS + 2 * most_breaks(real[released.name])
     )
 
 

@@ -28,7 +28,7 @@ TARGETS = 8_000
 """The most people attacked among members, and among the holdout. Everybody is searched."""
 # With more cells than this to search, fewer people are attacked, down to FEWEST_TARGETS.
 CELLS, FEWEST_TARGETS = 20_000_000, 4_000
-ROWS_PER_PERSON = 10
+ROWS_PER_PERSON, MEAN_ROWS_PER_PERSON = 10, 4
 
 
 class Around(NamedTuple):
@@ -127,6 +127,18 @@ class Scene:
         return whole_rows(self.columns)
 
     @cached_property
+    def exact_size(self) -> float:
+        """The release's rows over the real rows, not counting rows that it repeats unduly."""
+        return self.whole_rows.relative_size
+
+    @cached_property
+    def near_size(self) -> float:
+        """The same, where rows that fall into the same bins are repeats."""
+        metric = Metric.of(self.columns, metrics.hamming)
+        pairs = zip(metric.real, metric.release, strict=True)
+        return whole_rows([Values("bins", *pair, 256, None) for pair in pairs]).relative_size
+
+    @cached_property
     def rows(self) -> Rows:
         """The real rows that are attacked, person by person."""
         rng, person = self.study.rng("targets"), self.people.people
@@ -138,7 +150,8 @@ class Scene:
         rows = rng.permutation(np.flatnonzero(chosen[person]))
         rows = rows[np.argsort(person[rows], kind="stable")]
         nth = np.arange(len(rows)) - person[rows].searchsorted(person[rows])
-        return rows[nth < ROWS_PER_PERSON]
+        affordable = np.bincount(nth).cumsum() <= 2 * most * MEAN_ROWS_PER_PERSON
+        return rows[nth < min(affordable.sum(), ROWS_PER_PERSON)]
 
     @cached_property
     def first_rows(self) -> Rows:

@@ -49,6 +49,18 @@ class Values:
     def real_counts(self) -> NDArray[np.intp]:
         return np.bincount(self.real, minlength=self.count)
 
+    @property
+    def relative_size(self) -> float:
+        """The release's cells over the real ones, each value at most twice as often as is natural.
+
+        A value that is repeated a thousand times has no more chances to match than one that is not.
+        """
+        released = np.bincount(self.release, minlength=self.count)
+        growth = max(np.count_nonzero(released) / np.count_nonzero(self.real_counts), 1)
+        return float(
+            np.minimum(released, 2 * growth * (self.real_counts + 1)).sum() / len(self.real)
+        )
+
     def holders(self, people: Cohort) -> NDArray[np.intp]:
         """How many of the real people hold each value."""
         return people.sizes(Classes(self.real, self.count))

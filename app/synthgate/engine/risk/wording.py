@@ -94,6 +94,8 @@ def copies_found(check: CopyCheck) -> Reason:
     message += (
         f" At least {people} matched, where chance would explain about {check.expected:,.0f}."
     )
+    if check.suspected:
+        message += " So few could be chance, but that is unlikely."
     if check.holdout_copied:
         message += " Holdout people are matched beyond chance too."
     if check.rows:
@@ -188,6 +190,13 @@ def incomparable(evidence: Evidence) -> Iterator[Reason]:
             message=f"Many of the release's cells in {_listed(evidence.unread)} could not be read "
             "as the real column's numbers or dates, so what they hold was not compared.",
             remedy="Write those cells as the real data writes them, or leave them empty.",
+        )
+    if evidence.packed:
+        yield Reason(
+            check="comparable",
+            message=f"Some of the release's cells in {_listed(evidence.packed)} have many more "
+            "parts than any real cell there, so they could hold whole real rows.",
+            remedy="Remove that text, or give each of its parts a column with the real name.",
         )
     if evidence.unmatched:
         yield Reason(

@@ -15,5 +15,5 @@ def exact_copies(scene: Scene, policy: Policy) -> CopyCheck:
     copied = np.zeros(rows.count, bool)
     copied[rows.real[matched[matched < study.training.rows]]] = True
     share = min(copied[rows.release].sum() / study.release.rows, 1)
-    tally = lone.tally(rows.release)
+    tally = lone.tally(rows.release, scene.exact_size)
     return tally.report("exact_copies", policy.confidence, share_of_release=share)

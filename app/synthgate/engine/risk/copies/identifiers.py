@@ -98,7 +98,7 @@ def _tallies(scene: Scene, real: pa.DictionaryArray, place: Column) -> Iterator[
         return
     column = Values(place.name, held, released, len(real.dictionary) + 1, None)
     lone = Lone(scene, column)
-    tally = lone.tally(released)
+    tally = lone.tally(released, len(released) / len(held))
     guessed = len(place.values) * max(
         _collision(real.dictionary), _collision(texts[: SAMPLE * 100])
     )

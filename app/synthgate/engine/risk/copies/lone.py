@@ -29,10 +29,10 @@ class Lone:
         present[released] = True
         return self.rows[present[self._column.real[self.rows]]]
 
-    def tally(self, released: NDArray[Any], tests: int = 1) -> Tally:
+    def tally(self, released: NDArray[Any], relative_size: float, tests: int = 1) -> Tally:
         scene, matched = self._scene, self.matched(released)
         twinned = sum(scene.counts(self.twinned_rows))
-        chance = by_chance(twinned, sum(self._tested), len(released) / len(self._column.real))
+        chance = by_chance(twinned, sum(self._tested), relative_size)
         members, holdout = map(Count, scene.counts(matched), self._tested)
         rows = scene.row_numbers(matched)
         return Tally(members, holdout, chance, scene.study.own_split, rows, tests)

@@ -27,7 +27,8 @@ def near_copies(scene: Scene, policy: Policy, seen: Sequence[View] = ()) -> Copy
     tallies = (_tally(scene, view, len(seen)) for view in seen)
     worst = max(tallies, key=lambda tally: (tally.beyond_chance, tally.people_beyond_chance))
     # The limit on copies holds for the release's own rows too, where they are the fewer.
-    fewer = min(scene.study.release.rows / scene.study.training.rows, 1)
+    released = min(scene.study.release.rows, scene.near_size * len(scene.people.people))
+    fewer = min(released / scene.study.training.rows, 1)
     allowed = policy.copied_limit * fewer * worst.members.total
     return worst.report("near_copies", policy.confidence, worst.people_beyond_chance > allowed)
 
@@ -36,8 +37,7 @@ def _tally(scene: Scene, view: View, tests: int) -> Tally:
     people, scores = view.by_person("near copies", scene), view.scores
     assert people.natural is not None
     cutoff = np.quantile(people.natural, 1 - RARITY, method="higher")
-    size = view.search.metric.release.shape[1] / view.search.metric.real.shape[1]
-    chance = by_chance(int((people.natural > cutoff).sum()), len(people.natural), size)
+    chance = by_chance(int((people.natural > cutoff).sum()), len(people.natural), scene.near_size)
     matched = np.flatnonzero(scores > cutoff)
     rows = scene.row_numbers(scene.rows[matched[np.argsort(-scores[matched], kind="stable")]])
     return Tally(*people.above(cutoff), chance, scene.study.own_split, rows, tests)

@@ -21,7 +21,6 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
     rows = _suspects(scene)
     release, real = (found.distances for found in scene.by_size.around(rows))
     everybody = (scene.members, scene.people.count - scene.members)
-    size = len(scene.whole_rows.release) / len(scene.whole_rows.real)
 
     def tally(isolation: float) -> Tally:
         def matched(near: NDArray[Any], far: NDArray[Any]) -> Rows:
@@ -29,7 +28,7 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
 
         copied, twinned = matched(release[:, 0], real[:, 0]), matched(real[:, 0], real[:, 1])
         members, holdout = map(Count, scene.counts(copied), everybody)
-        chance = by_chance(sum(scene.counts(twinned)), scene.people.count, size)
+        chance = by_chance(sum(scene.counts(twinned)), scene.people.count, scene.near_size)
         return Tally(members, holdout, chance, scene.study.own_split, scene.row_numbers(copied))
 
     tiers = np.quantile(scene.by_size.attacked.nearest[1], [1 - share for share in MOST_ISOLATED])

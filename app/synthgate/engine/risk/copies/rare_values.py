@@ -29,7 +29,7 @@ def rare_values(scene: Scene, policy: Policy) -> CopyCheck:
 
 def _tally(scene: Scene, column: Values) -> Tally:
     lone = Lone(scene, column)
-    tally = lone.tally(column.release, tests=len(scene.names))
+    tally = lone.tally(column.release, scene.exact_size, tests=len(scene.names))
     chance = tally.chance
     if column.numbers is not None and len(lone.rows):
         chance = max(chance, _decoys(scene, column, lone), key=lambda count: count.rate)

@@ -15,7 +15,7 @@ from synthgate.engine.estimate import Estimate
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.intervals import Count
 
-SIGNIFICANCE = 0.001
+SIGNIFICANCE, SUSPICION = 0.001, 0.02
 TIMES = 3
 NOBODY = Count(0, 0)
 
@@ -28,6 +28,8 @@ class CopyCheck(Estimate):
     check: CheckName
     found: bool = False
     """Whether it fails the release."""
+    suspected: bool = False
+    """Exact copies that are too few to be sure of, and too unlikely by chance for a pass."""
     people: int = 0
     """The training people matched, among those tested."""
     expected: float = 0.0
@@ -64,8 +66,8 @@ def several_times(count: Count, control: Count) -> bool:
     return odds > 0 and odds >= TIMES * control.hits * (count.total - count.hits)
 
 
-def far_above(count: Count, control: Count, tests: int = 1) -> bool:
-    return several_times(count, control) and intervals.fisher(count, control) < SIGNIFICANCE / tests
+def far_above(count: Count, control: Count, significance: float) -> bool:
+    return several_times(count, control) and intervals.fisher(count, control) < significance
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,7 +86,9 @@ class Tally:
 
     @cached_property
     def holdout_copied(self) -> bool:
-        return not self.own_split and far_above(self.holdout, self.chance, self.tests)
+        return not self.own_split and far_above(
+            self.holdout, self.chance, SIGNIFICANCE / self.tests
+        )
 
     @property
     def control(self) -> Count:
@@ -92,12 +96,13 @@ class Tally:
 
     @cached_property
     def beyond_chance(self) -> bool:
-        if self.holdout_copied:
-            return True
+        return self.holdout_copied or self._members_stand_out(SIGNIFICANCE / self.tests)
+
+    def _members_stand_out(self, significance: float) -> bool:
         # A few copies are too few to show against the holdout alone, but may against both controls.
         both = Count(self.holdout.hits + self.chance.hits, self.holdout.total + self.chance.total)
         return several_times(self.members, self.control) and any(
-            far_above(self.members, control, self.tests) for control in (self.control, both)
+            far_above(self.members, control, significance) for control in (self.control, both)
         )
 
     @property
@@ -115,15 +120,17 @@ class Tally:
         )
         # In a coarse table exact matches are common, so even a large leak may not multiply them.
         sure = check == "exact_copies" and self.control is self.holdout and p_value < SIGNIFICANCE
+        suspected = check == "exact_copies" and not found and self._members_stand_out(SUSPICION)
         return CopyCheck(
             **intervals.excess(self.members, self.control, confidence)._asdict(),
             **more,
             check=check,
             found=found,
+            suspected=suspected,
             people=round(self.members.hits),
             expected=round(self.members.total * self.control.rate, 1),
             p_value=p_value,
             raises_copied=sure or (found and check in ("exact_copies", "near_copies")),
             holdout_copied=self.holdout_copied,
-            rows=tuple(self.rows) if found else (),
+            rows=tuple(self.rows) if found or suspected else (),
         )
