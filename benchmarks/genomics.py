@@ -28,7 +28,7 @@ from synthgate.engine.tables.source import Source
 
 # Genotypes a second and thread, as HAPNEST's published run implies. Not measured here.
 HAPNEST = 0.9e6
-HAPMAP_VARIANTS = 500
+HAPMAP_VARIANTS = 250
 
 
 def hapmap(population):

@@ -6,11 +6,12 @@ import pandas as pd
 from synthgate.engine import datasets
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.cohort import UNNAMED, Cohort, unplaced_variants
-from synthgate.engine.genomics.models import RECOMB
+from synthgate.engine.genomics.models import RECOMB, recomb
+from synthgate.engine.genomics.models.options import RecombOptions
+from synthgate.engine.genomics.models.strands import Lesson
 from synthgate.engine.inputs import Inputs
 from synthgate.engine.policy import PRESETS
 from synthgate.engine.spec import JobSpec
-from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.source import Source
 
 ROWS = 2400
@@ -39,6 +40,6 @@ def warm_up() -> None:
 def _warm_up_genomics(rng: np.random.Generator) -> None:
     variants = unplaced_variants([UNNAMED] * 40)
     cohort = Cohort(variants, bits.pack(rng.random((60, 2, len(variants))) < 0.3), phased=True)
-    for options in ({}, {"crowd": 10}):
-        spec = JobSpec(synthesis=SynthesisSettings(method=RECOMB.name, options=options))
-        datasets.run(Inputs(datasets.as_source(cohort)), spec, PRESETS["default"])
+    for options in (RecombOptions(), RecombOptions(crowd=10)):
+        release = recomb.fit(Lesson(cohort, rng), options)(cohort.rows, rng)
+    datasets.run(Inputs(*map(datasets.as_source, (cohort, release))), JobSpec(), PRESETS["default"])

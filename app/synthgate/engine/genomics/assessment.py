@@ -1,28 +1,22 @@
 """The whole job on a cohort: read, split, synthesise, measure and judge."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from synthgate.engine.estimate import Reason
 from synthgate.engine.genomics.auto import Tuning, tune
-from synthgate.engine.genomics.bits import Indices
-from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.findings import AdversarialAccuracy, CohortFindings
-from synthgate.engine.genomics.formats.files import holds_cohort
 from synthgate.engine.genomics.formats.reading import profile_cohort, read_cohort
-from synthgate.engine.genomics.matching import match
 from synthgate.engine.genomics.models.strands import Lesson
-from synthgate.engine.genomics.plan import MIXED, plan_cohort
+from synthgate.engine.genomics.plan import plan_cohort
+from synthgate.engine.genomics.preparing import prepare
 from synthgate.engine.genomics.privacy.adversarial import adversarial_accuracy
-from synthgate.engine.genomics.privacy.attacks import minor_carriers
 from synthgate.engine.genomics.privacy.gain import Fit, privacy_gain
 from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.genomics.privacy.risk import assess_risk
-from synthgate.engine.genomics.statistics import minor_frequencies
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.genomics.utility import assess_utility
 from synthgate.engine.inputs import Inputs, Outcome
@@ -38,16 +32,10 @@ from synthgate.engine.synthesis.protocol import Method
 from synthgate.engine.synthesis.record import SynthesisRecord
 from synthgate.engine.synthesis.registry import AUTO
 from synthgate.engine.synthesis.settings import parse_options
-from synthgate.engine.tables.people import held_out
 from synthgate.engine.tables.source import DEFAULT_LIMITS, Limits
-from synthgate.engine.threads import generator
 from synthgate.engine.utility.measure import attempted
 from synthgate.engine.verdict import judge
-from synthgate.errors import InputError
 
-# That a variant is listed at all shows that its carriers took part, if they are fewer than this.
-FEWEST_CARRIERS = 3
-LACKING_FREQUENCY, LACKING_SHARE = 0.05, 0.01
 REMEDIES = {
     "attribution": "Make the release again with a model that generalises more, such as `auto`.",
     "comparable": "Give the release the real data's variants, REF and ALT, with its calls filled.",
@@ -76,7 +64,7 @@ def run_cohort(
             real = read_cohort(inputs.real, limits)
             making, counted = inputs.synthetic is None, inputs.population is not None
             method = plan_cohort(spec, profile_cohort(real), making, counted)
-            study, earlier, notes = _study(real, inputs, spec, limits)
+            study, earlier, notes = prepare(real, inputs, spec, limits)
         if method:
             with watch.stage("synthesis"):
                 people = spec.synthesis.rows or real.rows
@@ -121,74 +109,6 @@ def run_cohort(
             provenance=inputs.provenance(spec, made.record.method if made else None, watch),
         )
         return Outcome(result, study.release)
-
-
-def _study(
-    real: Cohort, inputs: Inputs, spec: JobSpec, limits: Limits
-) -> tuple[CohortStudy, list[Cohort], list[str]]:
-    """All at the release's variants. Where one is to be made, the real people stand in for it."""
-    matches = {}
-    for part, source in list(inputs.by_part.items())[1:]:
-        if not holds_cohort(source):
-            if not inputs.real.options.kind or source.options.kind:
-                raise InputError("mixed_datasets", MIXED)
-            source = replace(
-                source, options=source.options.model_copy(update={"kind": inputs.real.options.kind})
-            )
-        matches[part] = match(real, read_cohort(source, limits), f"{part} file")
-    notices = {"real": real.notices} | {part: m.cohort.notices for part, m in matches.items()}
-    notes = [f"In the {part} file: {notice}" for part, some in notices.items() for notice in some]
-
-    everybody, brought = real, matches.get("synthetic")
-    if "holdout" in matches:
-        everybody = real.stacked(matches["holdout"].at(real, np.arange(real.sites)))
-    carriers = minor_carriers(everybody)
-    private = (carriers > 0) & (carriers < FEWEST_CARRIERS)
-    sites = brought.sites if brought else np.flatnonzero(~private)
-    if not len(sites):
-        message = "Every variant is carried by just one or two people, so none can be released."
-        raise InputError("nothing_to_synthesise", message)
-    if "holdout" in matches:
-        _require_variants(real, sites, matches["holdout"].sites)
-    notes += _assumptions(
-        spec, int(private[sites].sum() if brought else private.sum()), not brought
-    )
-
-    cohorts = {part: found.at(real, sites) for part, found in matches.items()}
-    training = real.at(sites)
-    study = CohortStudy(
-        training,
-        cohorts.pop("synthetic", training),
-        cohorts.pop("holdout", None),
-        population_size=spec.population_size,
-        absent=real.sites - len(sites),
-        unmatched=brought.unmatched if brought else 0,
-        seed=spec.seed,
-    )
-    if not brought and not study.holdout:
-        # As for a table, the seed plays no part: every job on a dataset holds out the same people.
-        held = held_out(np.arange(real.rows), generator(0, "holdout"))
-        sides: dict[str, Any] = {"training": training.take(~held), "holdout": training.take(held)}
-        study = replace(study, **sides, training_rows=np.flatnonzero(~held), own_split=True)
-    return study, list(cohorts.values()), notes
-
-
-def _require_variants(real: Cohort, sites: Indices, held: Indices) -> None:
-    """A holdout may lack rare variants, which nobody in it has, but not common ones."""
-    common = sites[minor_frequencies(real)[sites] >= LACKING_FREQUENCY]
-    if (lacking := int((~np.isin(common, held)).sum())) > LACKING_SHARE * len(common):
-        message = f"The holdout lacks {lacking:,} common variants of the real data. Add them."
-        raise InputError("other_variants", message)
-
-
-def _assumptions(spec: JobSpec, private: int, making: bool) -> Iterator[str]:
-    if spec.population_size is None:
-        yield "No population size was given, so the real people are taken to be all of it."
-    if private:
-        yield (
-            f"{private:,} variants are carried by just one or two real people, whom listing them "
-            f"can give away. {'They were left out.' if making else 'The release lists them.'}"
-        )
 
 
 def _make(

@@ -18,6 +18,7 @@ class CohortStudy:
     holdout: Cohort | None = None
     own_split: bool = False
     """Synthgate drew the holdout itself, at random and before any training."""
+    made_here: bool = False
     training_rows: Indices | None = None
     """Where each training person stands in the upload, from 0. None if that is all of it."""
     population_size: int | None = None

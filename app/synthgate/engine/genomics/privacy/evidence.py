@@ -15,6 +15,8 @@ from synthgate.engine.risk.intervals import Count
 FEWEST_VARIANTS, HIGHEST_OVERLAP = 10, 0.005
 # Of the release's variants: more than this share unmatched, inverted or blank could hide a copy.
 TOLERATED = 0.05
+# So many variants can tell one person from everybody else.
+FINGERPRINT = 30
 INVERTED, BLANK = 0.5, 0.25
 # One person genotyped twice is this many times nearer than people usually are to their nearest.
 SAME_PERSON = 4
@@ -22,7 +24,7 @@ SAME_PERSON = 4
 
 def weigh_evidence(lineup: Lineup, confidence: float) -> Evidence:
     study = lineup.study
-    sites, foreign = study.release.sites, _foreign(study)
+    sites, foreign = study.release.sites, 0 if study.made_here else _foreign(study)
     evidence = Evidence(
         members=lineup.members,
         holdout_people=study.holdout_people,
@@ -31,7 +33,7 @@ def weigh_evidence(lineup: Lineup, confidence: float) -> Evidence:
         too_few_columns=sites < min(FEWEST_VARIANTS, sites + study.absent),
         absent=_counted(study.absent, 0),
         foreign=_counted(foreign, TOLERATED * sites),
-        unmatched=_counted(study.unmatched, TOLERATED * sites),
+        unmatched=_counted(study.unmatched, min(TOLERATED * sites, FINGERPRINT)),
     )
     if not study.holdout or study.own_split:
         return evidence
