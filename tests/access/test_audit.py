@@ -1,6 +1,7 @@
 """The trail, against someone who can write to the database but has no master key."""
 
 import csv
+import hashlib
 import io
 import json
 from concurrent.futures import ThreadPoolExecutor
@@ -192,6 +193,15 @@ def test_concurrent_writers_keep_the_chain_whole(either_office, monkeypatch):
         list(writing)
     found = office.reviewer.read("/audit/verify")
     assert (found["intact"], found["events"]) == (True, EVENTS + writers * each)
+
+
+def test_the_recipe_of_a_hash_stays_as_stored_trails_need_it():
+    who = {"actor_id": None, "actor_name": "Zoë", "subject_id": "s", "details": {"b": 0.1, "a": 1}}
+    when = "2030-01-02T03:04:05Z"
+    event = Event(project_id="p", sequence=1, created_at=when, action="x", previous="0", **who)
+    line = b'["0","p",1,"2030-01-02T03:04:05.000000+00:00",'
+    line += rb'null,"Zo\u00eb","x","s",{"a":1,"b":0.1}]'
+    assert event.digest() == hashlib.sha256(line).hexdigest()
 
 
 def test_a_change_that_is_rolled_back_leaves_no_event(office):

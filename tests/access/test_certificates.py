@@ -18,6 +18,7 @@ from synthgate.service.jobs.models import Job
 from synthgate.verification.certificate import Certificate, check_release
 from synthgate.verification.signed import NotVerified, opened, read_keys
 from tests.access.office import Office
+from tests.needs import need_extra
 from tests.service.deployment import expect
 
 
@@ -53,6 +54,19 @@ def test_a_worker_certifies_every_format_with_nothing_set_up(embedded, finished_
         assert said["sha256"][format] == hashlib.sha256(content).hexdigest()
         assert f"the {format} file" in verify(content, certificate, keys).output
     assert api.get(f"/v1/jobs/{finished_job['id']}/certificate").json() == certificate
+
+
+@pytest.mark.slow
+def test_a_cohort_is_certified_in_its_own_formats(embedded):
+    need_extra("genomic", "cyvcf2", "bed_reader")
+    from tests.genomics.cohorts import simulate, source
+
+    api = embedded.api
+    real, made = (api.upload(source(simulate(60, 100, n)).data, "cohort.vcf") for n in range(2))
+    job = api.run(real, synthetic_dataset_id=made["id"])
+    said = expect(200, api.get(f"/v1/jobs/{job['id']}/certificate"))["statement"]
+    files = {format: api.download(job, format=format) for format in ("vcf", "vcf.gz")}
+    assert said["sha256"] == {name: hashlib.sha256(f).hexdigest() for name, f in files.items()}
 
 
 def test_any_one_changed_byte_fails(office, verify):

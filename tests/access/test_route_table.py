@@ -85,7 +85,7 @@ def furnished(context):
 
 
 def test_every_route_has_its_roles_written_down(office):
-    assert set(routes(office.app)) <= set(EXPECTED) | OPEN
+    assert set(routes(office.app)) == set(EXPECTED) | OPEN
 
 
 def test_every_route_admits_its_roles_and_no_other(furnished):
