@@ -46,7 +46,13 @@ def test_deleting_and_uploading_again_resets_nothing(office):
     expect(409, spend(office, again, 1), "budget_exceeded")
     expect(409, spend(office, again, 0.1, delta=1e-3), "budget_exceeded")
     expect(202, spend(office, again, 0.5))
-    expect(202, spend(office, office.upload(people_csv(shift=1)), 100))
+    expect(202, spend(office, office.upload(people_csv(shift=1)), 10))
+
+
+def test_a_file_has_a_budget_by_default(office):
+    dataset_id = office.upload()
+    expect(202, spend(office, dataset_id, 6, delta=1e-5))
+    expect(409, spend(office, dataset_id, 6), "budget_exceeded")
 
 
 def test_only_a_job_that_never_began_is_refunded(office):

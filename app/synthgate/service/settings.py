@@ -49,7 +49,7 @@ class Settings(FromEnvironment):
     approvers_sign_in: bool = False
     requests_per_minute: PositiveInt = 30_000
     certificate_days: float = Field(default=365, gt=0, le=36500)
-    epsilon_budget: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    epsilon_budget: float = Field(default=10, ge=0, allow_inf_nan=False)
 
     worker_slots: PositiveInt = 1
     job_threads: PositiveInt | None = None

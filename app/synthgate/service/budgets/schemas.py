@@ -5,8 +5,8 @@ from pydantic import ConfigDict, Field
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.synthesis.private.budget import Spend
 
-TOTAL_DELTA = 1e-6
-"""Room for a thousand jobs at the default delta."""
+TOTAL_DELTA = 1e-4
+"""Room for ten jobs at the customary 1e-5."""
 
 
 class BudgetRequest(Frozen):
@@ -24,8 +24,7 @@ class ChargeView(Spend):
 class Ledger(Frozen):
     """It covers every upload of the same file to this project."""
 
-    budget: Spend | None
-    """None until an admin or the operator sets one. Spending is counted all the same."""
+    budget: Spend
     spent: Spend
     charges: tuple[ChargeView, ...]
     other_jobs: int

@@ -25,15 +25,15 @@ def charge(tx: Transaction, caller: Caller, job: Job, settings: SynthesisSetting
     if (cost := spend(settings.epsilon, settings.delta)) is None or job.synthetic_dataset_id:
         return
     sha256 = _hold(tx, job.dataset)
-    if budget := _budget(tx, caller, sha256):
-        charges = _charges(tx, caller, sha256)
-        spent, total = _total(charges), _total([*charges, cost])
-        if total.epsilon > budget.epsilon or total.delta > budget.delta:
-            raise Conflict(
-                "budget_exceeded",
-                f"This job costs {_words(cost)}, but the file has spent {_words(spent)} of a "
-                f"budget of {_words(budget)}. Ask for less, or have an admin raise the budget.",
-            )
+    budget = _budget(tx, caller, sha256)
+    charges = _charges(tx, caller, sha256)
+    spent, total = _total(charges), _total([*charges, cost])
+    if total.epsilon > budget.epsilon or total.delta > budget.delta:
+        raise Conflict(
+            "budget_exceeded",
+            f"This job costs {_words(cost)}, but the file has spent {_words(spent)} of a "
+            f"budget of {_words(budget)}. Ask for less, or have an admin raise the budget.",
+        )
     ids = {"id": new_id("chg"), "project_id": caller.project_id, "job_id": job.id}
     tx.add(Charge(**ids, sha256=sha256, **dict(cost)))
     record(tx, caller, "budget.charged", job, sha256=sha256, **dict(cost))
@@ -69,10 +69,10 @@ def _hold(tx: Transaction, dataset: Dataset) -> str:
     return dataset.sha256
 
 
-def _budget(tx: Transaction, caller: Caller, sha256: str) -> Spend | None:
+def _budget(tx: Transaction, caller: Caller, sha256: str) -> Spend:
     if own := tx.scalar(visible(caller, Budget).filter_by(sha256=sha256)):
         return Spend(epsilon=own.epsilon, delta=own.delta)
-    return spend(tx.context.settings.epsilon_budget, TOTAL_DELTA)
+    return Spend(epsilon=tx.context.settings.epsilon_budget, delta=TOTAL_DELTA)
 
 
 def _charges(tx: Transaction, caller: Caller, sha256: str) -> Sequence[Charge]:
