@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import pandas as pd
@@ -27,7 +28,7 @@ def saved(page, name, role="button"):
 
 def check(page, *texts):
     """The page shows these, has made no element of any markup, and fits its screen."""
-    page.get_by_text(texts[0]).first.wait_for()
+    page.get_by_text(re.compile(texts[0])).first.wait_for()
     page.wait_for_load_state()
     shown = page.locator("main").text_content()
     assert [text for text in texts if text not in shown] == []
