@@ -15,7 +15,7 @@ import redis
 
 from tests.needs import need
 
-PATIENCE = 300
+PATIENCE = 600
 """Generous, as a first start compiles kernels and the machine may be busy."""
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import ColumnElement, delete, select, update
 
 from synthgate.service.context import Transaction
 from synthgate.service.db import new_id
@@ -53,7 +53,7 @@ def unfinished(tx: Transaction, subject_ids: Collection[str]) -> set[str]:
 
 def claim_next(tx: Transaction, lanes: Collection[Lane], *, take_over: bool) -> Claim | None:
     """Hold the oldest free task in these lanes, or with `take_over` one whose lease has ended."""
-    free = Task.token.is_(None)
+    free: ColumnElement[bool] = Task.token.is_(None)
     if take_over:
         free |= Task.lease_ends < tx.clock
     oldest = select(Task.id).where(Task.lane.in_(lanes), free).order_by(Task.id).limit(1)
