@@ -38,7 +38,7 @@ class Formula:
 
 
 def best_formula(
-    result: Column, others: Table, rng: np.random.Generator
+    result: Column, others: Table, smoothing: float, rng: np.random.Generator
 ) -> tuple[Formula | None, float]:
     """The closest formula found, and the share of the result's spread that it leaves."""
     rows = np.flatnonzero(~result.missing)
@@ -57,7 +57,7 @@ def best_formula(
     dates = result.type in DATE_TYPES
     alike = [n for n in values if (others[n].type == result.type) >= dates]
     best = _nearest_column(y, {name: values[name] for name in alike})
-    for product in () if dates else (False, True):
+    for product in () if dates or len(y) < EVIDENCE * smoothing else (False, True):
         found = regression(y, values, product)
         if left(found) < 0.9 * left(best):
             best = found

@@ -22,7 +22,7 @@ def _answer(
 ) -> int:
     """Draw each row's answer, move the yeses to the end of `asked`, and count the noes.
 
-    The odds are first scaled to give the real share of yeses, so that errors in earlier columns
+    The odds are first scaled to give the question's share of yeses, so that errors in earlier columns
     do not pile up. Then, as in drawing without replacement, each chance is steered against the
     excess of yeses so far in the row's cells. That takes most sampling noise out of every margin
     and every pair of columns, and uses nothing more of the real rows.
@@ -32,7 +32,7 @@ def _answer(
     for place in range(len(asked)):
         chance = 1 - 1 / (1 + odds[place])
         variance = np.float32(chance * (1 - chance))
-        surplus, room = surplus + chance - share, room + variance
+        surplus, room = surplus + chance - share, room + chance * (1 - chance)
         if variance > 0:
             for cell in cells[asked[place]]:
                 to_come[cell] += variance

@@ -15,6 +15,8 @@ from synthgate.engine.tables.table import DATE_TYPES, Column, Table, round_to
 QUANTILES = 48
 LEAST_ROWS = 8
 MOST_POINTS = 400
+# Trees alone can follow a relation to this many classes.
+FEW_CLASSES = 8
 # With the quantiles and a class between each two points, these fit in a byte.
 POINTS_IN_A_BYTE = 100
 # A formula is a predictor if it leaves less than this share of the spread, and the column is
@@ -96,7 +98,9 @@ class Numbers:
         """The classes, and each real row's."""
         present = ~column.missing & bool(len(ranges))
         classes = np.where(present, 1 + ranges.edges.searchsorted(column.values), 0)
-        formula, left = best_formula(column, earlier, rng) if len(ranges) > 8 else (None, 1)
+        if len(ranges) <= FEW_CLASSES:
+            return cls(ranges), classes
+        formula, left = best_formula(column, earlier, smoothing, rng)
         if formula is None or left > TELLING:
             return cls(ranges), classes
         guess = column.rounded(formula({other.name: other.values for other in earlier}))
