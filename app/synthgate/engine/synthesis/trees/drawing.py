@@ -22,8 +22,8 @@ def _answer(
 ) -> int:
     """Draw each row's answer, move the yeses to the end of `asked`, and count the noes.
 
-    The odds are first scaled to give the question's share of yeses, so that errors in earlier columns
-    do not pile up. Then, as in drawing without replacement, each chance is steered against the
+    The odds are first scaled to give `share` yeses, so that errors in earlier columns do not
+    pile up. Then, as in drawing without replacement, each chance is steered against the
     excess of yeses so far in the row's cells. That takes most sampling noise out of every margin
     and every pair of columns, and uses nothing more of the real rows.
     """
