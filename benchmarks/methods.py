@@ -1,6 +1,6 @@
 """Every tabular method on Adult and on NIST's table: utility, risk and time.
 
-    python -m benchmarks.methods [--table adult|nist] [--epsilon 1] [NAME...]
+    python -m benchmarks.methods [--table adult|nist] [--epsilon 1] [--delta 1e-9] [NAME...]
 
 A name is a method, `independent`, or the peer `dpmm` or `ctgan`. `NAME+domain` gives a private
 method the true bounds and levels as its public domain, as dpmm gets them. Half of the rows train
@@ -66,7 +66,7 @@ def true_domain(table):
     return {column.name: domain(column) for column in table}
 
 
-def by_us(name, training, roles, epsilon):
+def by_us(name, training, roles, epsilon, delta):
     """The release and the model."""
     if name == "independent":
         rng = np.random.default_rng(0)
@@ -74,7 +74,7 @@ def by_us(name, training, roles, epsilon):
     method, _, public = name.partition("+")
     settings = SynthesisSettings(
         method=method,
-        epsilon=epsilon if METHODS[method].private else None,
+        **({"epsilon": epsilon, "delta": delta} if METHODS[method].private else {}),
         options={"domain": true_domain(training)} if public else {},
     )
     made = make_release(training, settings, roles, POLICY)
@@ -112,7 +112,7 @@ def figures(study, model):
     ]
 
 
-def compare(table, names, epsilon):
+def compare(table, names, epsilon, delta):
     path, roles, hidden = TABLES[table]
     training, holdout = halves(path)
     print(f"\n{table}, epsilon {epsilon:g}\n\n| {HEADINGS} |")
@@ -126,7 +126,7 @@ def compare(table, names, epsilon):
         else:
             hiding = {"sensitive": (hidden,)} if name == "adversarial_noise" else {}
             start = time.process_time()
-            release, model = by_us(name, training, roles.model_copy(update=hiding), epsilon)
+            release, model = by_us(name, training, roles.model_copy(update=hiding), epsilon, delta)
             tables, seconds = (training, release, holdout), time.process_time() - start
         values = figures(Study(*tables, roles, own_split=True), model)
         cells = ["" if value is None else f"{value:.3f}" for value in values]
@@ -138,6 +138,7 @@ if __name__ == "__main__":
     parser.add_argument("names", nargs="*", default=NAMES.split())
     parser.add_argument("--table", choices=TABLES)
     parser.add_argument("--epsilon", type=float, default=1.0)
+    parser.add_argument("--delta", type=float, help="of our methods; dpmm keeps its 1e-5")
     arguments = parser.parse_args()
     for chosen in [arguments.table] if arguments.table else TABLES:
-        compare(chosen, arguments.names, arguments.epsilon)
+        compare(chosen, arguments.names, arguments.epsilon, arguments.delta)
