@@ -21,6 +21,10 @@ KNOWN_IDS = """
 include-method = "GET"
 parameters = {{ "path.job_id" = "{job[id]}", "path.dataset_id" = "{job[dataset_id]}", wait = 0 }}
 
+[[operations]]
+include-method = "DELETE"
+parameters = {{ "path.key_id" = "{spare[id]}", "path.dataset_id" = "{doomed[id]}" }}
+
 [parameters]
 wait = 0
 """
@@ -31,7 +35,10 @@ def test_no_request_gives_a_500_or_an_answer_that_the_document_does_not_describe
     with Deployment(tmp_path) as service:
         assert service.context.settings.webhook_hosts == ""
         job = service.api.run(service.api.upload(cohort_csv()))
-        (tmp_path / "schemathesis.toml").write_text(KNOWN_IDS.format(job=job))
+        # So that it deletes neither the key that it is using nor the job that it is reading.
+        spare = service.api.post("/v1/keys", json={"name": "spare", "role": "analyst"}).json()
+        ids = KNOWN_IDS.format(job=job, spare=spare, doomed=service.api.upload(cohort_csv()))
+        (tmp_path / "schemathesis.toml").write_text(ids)
         run = subprocess.run(
             [
                 *(Path(sys.executable).with_name("st"), "run", f"{service.url}/openapi.json"),
@@ -43,4 +50,5 @@ def test_no_request_gives_a_500_or_an_answer_that_the_document_does_not_describe
             capture_output=True,
             text=True,
         )
-    assert run.returncode == 0, run.stdout + run.stderr
+        assert run.returncode == 0, run.stdout + run.stderr
+        assert service.api.get(f"/v1/jobs/{job['id']}/report.html").status_code == 200

@@ -7,6 +7,7 @@ from synthgate.service.datasets import work as reading
 from synthgate.service.portal import datasets
 from synthgate.service.portal.corrections import handle
 from tests.access.office import TERMS
+from tests.needs import need_extra
 from tests.portal.browsing import Visitor, words_of
 
 
@@ -46,6 +47,19 @@ def test_only_what_was_changed_becomes_a_correction(office, as_):
         "sensitive",
         None,
     )
+
+
+def test_a_file_of_genotypes_is_offered_the_genomic_methods(office, as_):
+    need_extra("genomic", "cyvcf2")
+    people = range(60)
+    header = "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT " + " ".join(f"P{n}" for n in people)
+    calls = " ".join(f"{n % 2}|{n % 3 // 2}" for n in people)
+    lines = ["##fileformat=VCFv4.2", header, *(f"1 {at} . A G . . . GT {calls}" for at in (5, 9))]
+    id = office.upload("\n".join([*lines, ""]).replace(" ", "\t").encode())
+    assert "60 rows · 2 variants" in as_("analyst").read(f"/datasets/{id}")
+    form = as_("analyst").read(f"/datasets/{id}/assess")
+    assert "recomb" in form
+    assert "trees" not in form
 
 
 def test_a_form_with_a_mistake_comes_back_filled_in(office, as_):

@@ -94,10 +94,13 @@ def _trade_off(result: Result) -> Iterator[Figure]:
     risk, score = result.risk.in_context, result.utility.score
     if risk.value is None or score is None:
         return
-    tried = result.synthesis.candidates if result.synthesis else ()
+    candidates = result.synthesis.candidates if result.synthesis else ()
+    tried = [c for c in candidates if c.risk is not None]
     series = [
         charts.Series(
-            "Settings tried" if tried else "", [c.utility for c in tried], [c.risk for c in tried]
+            "Settings tried" if tried else "",
+            [c.utility for c in tried],
+            [c.risk or 0 for c in tried],
         ),
         charts.Series("This release", [score], [risk.value]),
     ]

@@ -42,7 +42,7 @@ def report_file(
 
 
 def _gives(format: str) -> dict[str, Any]:
-    file = {200: {"content": {MEDIA_TYPES[format]: {}}}}
+    file: dict[int | str, Any] = {200: {"content": {MEDIA_TYPES[format]: {}}}}
     return {"response_class": Response, "responses": file | documented(404, 409, 410)}
 
 

@@ -14,6 +14,7 @@ READING = {
     "delimiter": ("Delimiter", "One character, or the word tab."),
     "encoding": ("Encoding", "Such as utf-8 or windows-1252."),
     "sheet": ("Sheet", "For a workbook."),
+    "kind": ("Kind", "For a matrix of 0, 1 and 2: table, dosages or haplotypes."),
     "header_row": ("Header row", "The line that holds the names, or 0 if none does."),
     "footer_rows": ("Footer rows", "How many rows at the end are totals or notes."),
 }

@@ -63,7 +63,7 @@ def comparison_page(visit: Reader, job: Annotated[list[Id] | None, Query()] = No
 def job_page(visit: Reader, job_id: str) -> Response:
     with visit.context.transaction() as tx:
         job = service.get_job(tx, visit.caller, job_id)
-        shown = {"job": JobSummary.of(tx, job), "dataset": job.dataset}
+        shown: dict[str, Any] = {"job": JobSummary.of(tx, job), "dataset": job.dataset}
         if job.status != "succeeded" or job.erased_at:
             return visit.show("job.html", **shown)
         result, report = job.result(tx), report_of(tx, job)

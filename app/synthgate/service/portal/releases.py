@@ -90,8 +90,8 @@ def _form(visit: Visit, job_id: str, mistake: Exception | None = None) -> Respon
     with visit.context.transaction() as tx:
         job = get_job(tx, visit.caller, job_id)
         job.require_success()
-        shown = {"job": job, "dataset": job.dataset, "names": recipient_names(tx, visit.caller)}
-    return visit.show("ask.html", **shown | visit.complaint(mistake))
+        dataset, names = job.dataset, recipient_names(tx, visit.caller)
+    return visit.show("ask.html", job=job, dataset=dataset, names=names, **visit.complaint(mistake))
 
 
 def _page(visit: Visit, approval_id: str, mistake: Exception | None = None) -> Response:
