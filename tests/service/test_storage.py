@@ -1,12 +1,13 @@
 """Encrypted files, in a folder and in a real S3-compatible bucket."""
 
 import asyncio
+import base64
 import random
 
 import pytest
 
 from synthgate.errors import InputError, SynthgateError
-from synthgate.service.encryption import DataKey, new_master_key
+from synthgate.service.encryption import DataKey, MasterKeys, new_master_key
 from synthgate.service.settings import Settings
 from synthgate.service.storage import Storage
 from tests.service.deployment import Deployment, cohort_csv, expect
@@ -76,6 +77,15 @@ def test_deleting_a_folder_spares_its_neighbours(storage):
     for _ in range(2):
         storage.delete_folder("a/1")
     assert [path for path, _ in storage.files("a")] == ["a/10/x"]
+
+
+def test_a_master_key_may_be_in_either_form_of_base64():
+    secret = b"\xfb\xff\xfe" * 10 + b"ab"
+    plain, url_safe = (
+        MasterKeys(Settings(master_key=encode(secret).decode())).cipher
+        for encode in (base64.b64encode, base64.urlsafe_b64encode)
+    )
+    assert plain.decrypt(url_safe.encrypt(b"a key")) == b"a key"
 
 
 def test_a_bucket_without_credentials_is_refused(tmp_path):

@@ -17,6 +17,8 @@ Document = TypeVar("Document", bound=BaseModel)
 
 KEY_FILE = "master.key"
 DOCUMENT_FORMAT = 1
+URL_SAFE = str.maketrans("+/", "-_")
+"""Fernet takes only this form of base64, and `openssl rand` writes the other."""
 
 
 @dataclass(frozen=True)
@@ -82,7 +84,7 @@ class MasterKeys:
     @property
     def cipher(self) -> MultiFernet:
         try:
-            return MultiFernet(Fernet(key) for key in self.read())
+            return MultiFernet(Fernet(key.translate(URL_SAFE)) for key in self.read())
         except ValueError:
             raise SynthgateError(
                 "bad_master_key",
