@@ -70,7 +70,7 @@ def test_a_queued_job_keeps_the_reading_that_it_was_submitted_with(store, admin)
     result = do_next(store)
     with store.transaction() as tx:
         job = tx.get_one(Job, id)
-        assert job.result(tx) == result
+        assert job.result(tx).model_dump() == result.model_dump()
         assert (job.dataset.rows, job.result(tx).sizes.release_rows) == (55, 60)
 
 
