@@ -5,6 +5,7 @@ python -m benchmarks.genomics yelmen | speed | scale
 """
 
 import argparse
+import io
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -126,25 +127,25 @@ def scale():
     with tempfile.TemporaryDirectory() as folder, Deployment(folder) as service:
 
         def job():
-            dataset = service.api.upload(upload, "cohort.vcf", wait=600)
+            dataset = service.api.upload(io.BytesIO(upload), "cohort.vcf", wait=600)
             job = service.api.submit(dataset)
             while job["status"] in ("queued", "running"):
                 job = service.api.get(f"/v1/jobs/{job['id']}", params={"wait": 30}).json()
             assert job["status"] == "succeeded", job["error"]
             return job["result"]
 
-        server, peak, start = psutil.Process(service.server.pid), 0, time.perf_counter()
+        server, peak = psutil.Process(service.server.pid), 0
         with ThreadPoolExecutor(1) as pool:
             running = pool.submit(job)
             while not running.done():
                 peak = max(peak, sum(map(_memory, [server, *server.children(recursive=True)])))
-                time.sleep(0.2)
+                time.sleep(0.25)
         result = running.result()
-    header("Upload", "Verdict", "Membership", "Frequency r", "Seconds", "Peak memory")
+    header("Upload", "Verdict", "Membership", "Frequency r", "Seconds by stage", "Peak memory")
     row(
         f"2,500 x 100,000 VCF, {len(upload) / 1e9:.1f} GB",
         *(result["verdict"], result["risk"]["membership"]["value"]),
-        *(result["utility"]["frequencies"]["value"], round(time.perf_counter() - start)),
+        *(result["utility"]["frequencies"]["value"], result["provenance"]["seconds"]),
         f"{peak / 1e9:.2f} GB",
     )
 

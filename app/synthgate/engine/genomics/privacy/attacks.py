@@ -54,34 +54,30 @@ def shared_segments(lineup: Lineup) -> Iterator[Attack]:
     stretches that are found; the other is the longest one found.
     """
     people, strands = lineup.real.rows, 2 if lineup.phased else 1
-    windows = _windows(lineup.real.stacked(lineup.release))
     scores, natural, longest = np.zeros((3, people))
-    length = SHORTEST_WINDOW
-    while True:
-        some = windows[spread(np.arange(len(windows)), MOST_WINDOWS)]
-        own, found, twinned = _match(some, np.argsort(some, axis=1), people, strands)
+    for length, windows in _windows(lineup.real.stacked(lineup.release)):
+        own, found, twinned = _match(windows, np.argsort(windows, axis=1), people, strands)
         scores += found / (own + 1)
         natural += twinned / (own + 1)
         longest[found > 0] = length
-        if len(windows) == 1:
-            break
-        joined = (windows[::2] ^ windows[::2] >> np.uint64(29)) * MIXER
-        joined[: len(windows) // 2] += windows[1::2]
-        windows, length = joined, 2 * length
     yield Attack("shared_segments", scores, natural * max(lineup.release.rows / people, 1))
     yield Attack("longest_segment", longest)
 
 
-def _windows(cohort: Cohort) -> Words:
-    """The shortest windows, each a row with a number for every haplotype or person."""
-    count = -(-cohort.sites // SHORTEST_WINDOW)
-    keys: np.ndarray
-    if cohort.phased:
-        keys = cohort.alleles.view(np.uint16).reshape(2 * cohort.rows, -1)[:, :count]
-    else:
-        planes = cohort.genotypes.view(np.uint16)[:, :, :count]
-        keys = planes[:, 0].astype(np.uint32) << 16 | planes[:, 1]
-    return keys.T.astype(np.uint64, order="C")
+def _windows(cohort: Cohort) -> Iterator[tuple[int, Words]]:
+    """For each length, some windows: each a row with a hash for every haplotype or person."""
+    words = cohort.alleles.reshape(2 * cohort.rows, 1, -1) if cohort.phased else cohort.genotypes
+    length = SHORTEST_WINDOW
+    while length == SHORTEST_WINDOW or length < 2 * cohort.sites:
+        units = words.view(f"u{min(length, bits.WORD) // 8}")
+        width = max(length // bits.WORD, 1)
+        starts = width * spread(np.arange(-(-cohort.sites // length)), MOST_WINDOWS)
+        hashes = np.zeros((len(starts), len(words)), np.uint64)
+        for row, start in zip(hashes, starts, strict=True):
+            for part in units[:, :, start : start + width].reshape(len(words), -1).T:
+                row[:] = (row ^ row >> np.uint64(29)) * MIXER + part
+        yield length, hashes
+        length *= 2
 
 
 @njit(cache=True, nogil=True)
