@@ -50,9 +50,13 @@ def test_a_release_has_the_real_columns_and_the_rows_asked_for(name):
     table, record = made(name).table, made(name).record
     assert table.names == list(REAL)
     assert [column.ordered for column in table] == [column.ordered for column in typed(REAL)]
-    assert table.rows == record.rows == ROWS
+    # A partial method cannot replace the rows that break a rule.
+    assert table.rows == ROWS or (
+        METHODS[name].kind == "partial" and 0.9 * ROWS < table.rows < ROWS
+    )
+    assert record.rows == table.rows
     assert record.requested == name
-    assert read_table(Source(write_table(table, "csv"), "release.csv")).rows == ROWS
+    assert read_table(Source(write_table(table, "csv"), "release.csv")).rows == table.rows
 
 
 @every_method

@@ -93,7 +93,9 @@ def _decisions(real: Table, sample: Table, people: NDArray[np.intp]) -> list[Rel
             both = present[:, order[1:]] & present[:, order[:-1]]
             changes = (both & (values[:, order[1:]] != values[:, order[:-1]])).sum(axis=1)
             banded = (changes > 0) & (changes < np.minimum(MOST_BANDS, differing * both.sum(1) / 8))
-            decided = {key.name, *(lookup.dependent for lookup in found)}
+            # A lookup lacks the rare keys, which bands still cover.
+            distinct = len(np.unique(values[index]))
+            decided = {key.name, *(each.dependent for each in found if len(each.keys) >= distinct)}
             others = (real.columns[place] for place in np.flatnonzero(banded))
             bands += filter(None, (_bands(key, c, people) for c in others if c.name not in decided))
     return [*bands, *sorted(lookups, key=lambda lookup: -len(lookup.keys))]
