@@ -48,8 +48,9 @@ class History(Frozen):
 
 def history(tx: Transaction, caller: Caller, id: str) -> History:
     reviewed = get_approval(tx, caller, id).job
-    same_file = Dataset.sha256 == reviewed.dataset.sha256
-    query = visible(caller, Job).join(Job.dataset).where(same_file)
+    # Scoped through the datasets: asked for the project's jobs, SQLite would read them all.
+    same_file = visible(caller, Dataset).where(Dataset.sha256 == reviewed.dataset.sha256)
+    query = select(Job).where(Job.dataset_id.in_(same_file.with_only_columns(Dataset.id)))
     jobs = tx.scalars(query.order_by(Job.id.desc())).all()
     job_ids = query.with_only_columns(Job.id)
 
