@@ -95,10 +95,10 @@ def test_an_error_exits_with_2_and_names_its_cause(arguments, cause):
 
 @pytest.mark.parametrize("crash", [ValueError("a cell"), MemoryError(), KeyboardInterrupt()])
 def test_a_crash_exits_with_2_and_quotes_no_cell(crash, monkeypatch):
-    def run_assessment(*_, **__):
+    def stop(*_, **__):
         raise crash
 
-    monkeypatch.setattr("synthgate.library.run_assessment", run_assessment)
+    monkeypatch.setattr("synthgate.library.run", stop)
     run = assess("real.csv")
     assert run.exit_code == 2
     assert "a cell" not in run.output

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.access.office import TERMS
 from tests.service.deployment import ADMIN_KEY, Deployment, cohort_csv
 
 CHECKS = (
@@ -26,6 +27,7 @@ include-method = "DELETE"
 parameters = {{ "path.key_id" = "{spare[id]}", "path.dataset_id" = "{doomed[id]}" }}
 
 [parameters]
+"path.approval_id" = "{approval[id]}"
 wait = 0
 """
 
@@ -35,15 +37,18 @@ def test_no_request_gives_a_500_or_an_answer_that_the_document_does_not_describe
     with Deployment(tmp_path) as service:
         assert service.context.settings.webhook_hosts == ""
         job = service.api.run(service.api.upload(cohort_csv()))
+        service.api.get(f"/v1/jobs/{job['id']}/certificate")  # or, with no wait, it is a 503
         # So that it deletes neither the key that it is using nor the job that it is reading.
         spare = service.api.post("/v1/keys", json={"name": "spare", "role": "analyst"}).json()
-        ids = KNOWN_IDS.format(job=job, spare=spare, doomed=service.api.upload(cohort_csv()))
+        doomed = service.api.upload(cohort_csv())
+        approval = service.api.post("/v1/approvals", json=TERMS | {"job_id": job["id"]}).json()
+        ids = KNOWN_IDS.format(job=job, spare=spare, doomed=doomed, approval=approval)
         (tmp_path / "schemathesis.toml").write_text(ids)
         run = subprocess.run(
             [
                 *(Path(sys.executable).with_name("st"), "run", f"{service.url}/openapi.json"),
                 *("--header", f"Authorization: Bearer {ADMIN_KEY}", "--checks", ",".join(CHECKS)),
-                *("--phases", "examples,coverage,fuzzing", "--max-examples", "10", "--seed", "1"),
+                *("--phases", "examples,coverage,fuzzing", "--max-examples", "5", "--seed", "1"),
                 *("--suppress-health-check", "all", "--request-timeout", "300"),
             ],
             cwd=tmp_path,

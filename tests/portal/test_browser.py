@@ -7,6 +7,8 @@ import pytest
 from tests.portal.browsing import chromium, open_page
 from tests.results import AS_SHOWN, MARKUP, SHORT_MARKUP, cohort
 
+pytestmark = pytest.mark.slow
+
 FILENAME = "<img src=x onerror=alert(1)> & co.csv"
 PHONE = {"width": 360, "height": 740}
 DROP = """([name, text]) => {

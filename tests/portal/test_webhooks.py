@@ -40,6 +40,7 @@ def skip_the_pause(store):
         tx.execute(update(Delivery).where(Delivery.due.is_not(None)).values(due=0))
 
 
+@pytest.mark.slow
 def test_a_receiver_that_is_down_and_comes_back_gets_a_signed_event(tmp_path):
     with Receiver() as receiver, Deployment(tmp_path, webhook_hosts=receiver.host) as service:
         api = service.api

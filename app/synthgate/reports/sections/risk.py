@@ -45,7 +45,9 @@ def attacks(result: Result) -> Section | None:
     intro = Paragraph(
         text="Synthgate attacks the release as an outsider would. Each attack tries to tell the "
         "people whom the synthesiser learnt from (members) from holdout people. Its advantage is "
-        "the share of members that it flags, less the share of holdout people."
+        "the share of members that it flags, less the share of holdout people. The best of many "
+        "attacks is high partly by luck, so the figure that decides picks its attack on some "
+        "people and measures it on others. It can be lower than the highest in this table."
     )
     return Section(title="Attacks", blocks=[intro, *blocks]) if blocks else None
 

@@ -45,7 +45,7 @@
 #let show-block(item) = {
   if item.at("title", default: "") != "" { heading(level: 2, item.title) }
   if item.kind == "paragraph" {
-    block(sticky: true, par(item.text))
+    par(item.text)
   } else if item.kind == "bullets" {
     list(spacing: 0.7em, ..item.lines)
   } else if item.kind == "facts" {
@@ -102,5 +102,8 @@
 #if summary.findings.len() > 0 [#v(1em)] else [#outline(title: "The evidence", depth: 1) #pagebreak()]
 #for section in report.sections {
   heading(level: 1, section.title)
-  section.blocks.map(show-block).join()
+  for item in section.blocks {
+    let short = "rows" in item and item.rows.len() <= 16
+    block(width: 100%, breakable: not short, sticky: item.kind == "paragraph", above: 1.3em, show-block(item))
+  }
 }
