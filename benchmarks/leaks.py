@@ -33,7 +33,7 @@ SHARES = (0.02, 0.05, 0.25, 1.0)
 PEOPLE, SPLITS = 3_000, 100
 NIST = (
     "subsample_40pcnt_all smote_target_marital pram_default k_anonymity_k_6 cart_cf21 anonos_sdk "
-    "aindo_synth mostlyai_sd_platform sdv_ctgan_epochs1000 aim_e_10_all mwem_pgm"
+    "aindo_synth mostlyai_sd_platform sdv_ctgan_epochs1000 aim_e_10_all"
 )
 SCRIPTS = Path(__file__).parent / "peer_scripts"
 
@@ -94,7 +94,7 @@ def without_settings(study):
 def honest_samples():
     title = f"Independent samples over {SPLITS} splits: pass / inconclusive / fail"
     heading(title, "Table", "With roles and population", "No settings", "Reasons for failing")
-    for name in ("adult", "covid_testing", *COARSE):
+    for name in (*COARSE, "adult", "covid_testing"):
         counts, failures = (Counter(), Counter()), Counter()
         for seed in range(SPLITS):
             study = honest_study(*public_table(name), PEOPLE, seed)
@@ -114,16 +114,17 @@ def nist_releases():
         row(name, judgement.verdict, *figures, checks(judgement))
 
 
-def peer_scores(study):
+def peer_scores(study, releases):
     with tempfile.TemporaryDirectory() as folder:
-        paths = [Path(folder) / f"{part}.csv" for part in ("training", "holdout", "release")]
-        for path in paths:
-            path.write_bytes(write_table(getattr(study, path.stem), "csv"))
-        risks = peers.run("anonymeter", SCRIPTS / "anonymeter_leaks.py", *paths, "occupation")
-        protection = peers.run("sdmetrics", SCRIPTS / "sdmetrics_leaks.py", *paths)
-    # A star marks a risk whose 95% interval leaves out 0.
-    starred = (f"{value:.2f}{'*' * (low > 0)}" for value, low, _ in risks.values())
-    return *starred, f"{protection:.2f}"
+        paths = []
+        for number, table in enumerate((study.training, study.holdout, *releases)):
+            paths.append(Path(folder) / f"{number}.csv")
+            paths[-1].write_bytes(write_table(table, "csv"))
+        risks = peers.run("anonymeter", SCRIPTS / "anonymeter_leaks.py", "occupation", *paths)
+        protections = peers.run("sdmetrics", SCRIPTS / "sdmetrics_leaks.py", *paths)
+    for three, protection in zip(risks, protections, strict=True):
+        # A star marks a risk whose 95% interval leaves out 0.
+        yield *(f"{value:.2f}{'*' * (low > 0)}" for value, low, _ in three), f"{protection:.2f}"
 
 
 def beside_peers():
@@ -132,18 +133,17 @@ def beside_peers():
     ours, theirs = ("Verdict", "`copied`"), ("Singling out", "Linkability", "Inference", "DCR")
     heading("Adult, beside Anonymeter and SDMetrics", "Release", *ours, *theirs)
     study = honest_study(*public_table("adult"), PEOPLE, seed=0)
-    disguises = ("jittered", "shifted", "cell swapped", "column dropped", "buried in junk")
-    leaks = [(share, "exact") for share in SHARES] + [(0.05, name) for name in disguises]
+    leaks = ((0.02, "exact"), (0.05, "jittered"), (0.25, "shifted"), (1.0, "exact"))
     releases = {
-        "independent sample": study,
-        **{f"{share:.0%} {name}": planted(study, share, name) for share, name in leaks},
-        "100% rescaled": planted(study, 1.0, "rescaled"),
-        "20 outliers added": with_outliers(study, 20),
-        "training and holdout": replace(study, release=study.training.stacked(study.holdout)),
+        "independent sample": study.release,
+        **{f"{share:.0%} {name}": planted(study, share, name).release for share, name in leaks},
+        "20 outliers added": with_outliers(study, 20).release,
+        "training and holdout": study.training.stacked(study.holdout),
     }
-    for title, leaky in releases.items():
-        judgement, risk = assessed(leaky)
-        row(title, judgement.verdict, f"{risk.copied.value:.3f}", *peer_scores(leaky))
+    scores = peer_scores(study, releases.values())
+    for (title, release), cells in zip(releases.items(), scores, strict=True):
+        judgement, risk = assessed(replace(study, release=release))
+        row(title, judgement.verdict, f"{risk.copied.value:.3f}", *cells)
 
 
 PARTS = {

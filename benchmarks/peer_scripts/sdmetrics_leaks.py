@@ -1,4 +1,4 @@
-"""SDMetrics' DCR scores for one release: TRAINING HOLDOUT RELEASE, on all rows. 1 is safest."""
+"""SDMetrics' DCR overfitting protection, on all rows. Arguments: TRAINING HOLDOUT RELEASE..."""
 
 import json
 import sys
@@ -6,12 +6,16 @@ import sys
 import pandas as pd
 from sdmetrics.single_table import DCROverfittingProtection
 
-training, holdout, release = map(pd.read_csv, sys.argv[1:4])
-names = list(release.columns)
+training, holdout, *releases = map(pd.read_csv, sys.argv[1:])
 numeric = training.select_dtypes("number").columns
-columns = {name: {"sdtype": "numerical" if name in numeric else "categorical"} for name in names}
-metadata = {"tables": {"table": {"columns": columns}}}
-score = DCROverfittingProtection.compute(
-    training[names], release, holdout[names], metadata, "table"
-)
-print(json.dumps(score))
+
+
+def protection(release):
+    names = list(release.columns)
+    columns = {n: {"sdtype": "numerical" if n in numeric else "categorical"} for n in names}
+    metadata = {"tables": {"table": {"columns": columns}}}
+    tables = (training[names], release, holdout[names])
+    return DCROverfittingProtection.compute(*tables, metadata, "table")
+
+
+print(json.dumps([protection(release) for release in releases]))
