@@ -103,7 +103,7 @@
 #for section in report.sections {
   heading(level: 1, section.title)
   for item in section.blocks {
-    let short = "rows" in item and item.rows.len() <= 16
+    let short = "rows" in item and item.rows.len() <= 16 and item.rows.flatten().join(default: "").len() < 2500
     block(width: 100%, breakable: not short, sticky: item.kind == "paragraph", above: 1.3em, show-block(item))
   }
 }
