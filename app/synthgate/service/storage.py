@@ -51,7 +51,15 @@ class Storage:
         )
 
     def write(self, path: str, key: DataKey, data: bytes) -> None:
-        self.put_encrypted(path, key.encrypt(path, data))
+        def encrypted() -> Iterator[bytes]:  # in pieces, as a release can be gigabytes
+            encryptor = key.encryptor(path)
+            for start in range(0, len(data), CHUNK_BYTES):
+                yield encryptor.update(data[start : start + CHUNK_BYTES])
+            yield encryptor.finalize()
+
+        self.put_encrypted(
+            path, encrypted() if len(data) > CHUNK_BYTES else key.encrypt(path, data)
+        )
 
     def put_encrypted(self, path: str, content: Any) -> None:
         with _reported():

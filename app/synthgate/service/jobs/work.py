@@ -36,6 +36,7 @@ class Assessment:
         earlier = tuple(as_source(r.table(storage)) for r in self.earlier)
         inputs, order = Inputs(**sources, earlier=earlier), self.order
         outcome = run(inputs, order.request.spec, order.policy, self.limits, progress)
+        del sources, inputs  # the release, once written, can be as large as they are
         progress(0.99, "Storing the release")
         self.release.store(storage, outcome.release, formats(outcome.result)[0])
         return outcome.result
