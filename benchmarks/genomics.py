@@ -20,6 +20,7 @@ from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.formats.reading import read_cohort
 from synthgate.engine.genomics.formats.writing import write_vcf
+from synthgate.engine.genomics.matching import match
 from synthgate.engine.genomics.models import METHODS, recomb
 from synthgate.engine.genomics.models.options import RecombOptions
 from synthgate.engine.genomics.models.strands import Lesson
@@ -88,7 +89,8 @@ def yelmen():
         releases[name] = read_cohort(Source(made.to_bytes(override=True)))
     header("Release", "Frequency r", "Frequency error", "LD r", "LD error", "PCA shift")
     for name, release in releases.items():
-        found = assess_utility(CohortStudy(panel, release))
+        matched = match(panel, release, name)
+        found = assess_utility(CohortStudy(panel.at(matched.sites), matched.cohort))
         frequencies, ld = found.frequencies, found.ld
         row(name, frequencies.value, frequencies.error, ld.value, ld.error, found.pca.value)
 

@@ -179,7 +179,8 @@ def test_a_matrix_is_a_table_unless_its_names_or_the_caller_say_otherwise():
                 12,
                 150 if genomic else None,
             )
-    assert dosages(read(frame.to_csv(sep=";").encode())) == values.tolist()
+    titled = "Exported, with care\n\n" + frame.to_csv(sep=";").upper().replace("\n", ";\n")
+    assert dosages(read(titled.encode())) == values.tolist()
     assert refusal(b"id,a,b\nann,0,0.4\n", kind="dosages").line == 2
 
 

@@ -87,7 +87,8 @@ def _by_alleles(real: pd.DataFrame, other: pd.DataFrame) -> tuple[Indices, np.nd
 def _by_name(real: Cohort, other: Cohort, title: str) -> Indices:
     # PLINK's export appends the counted allele to each name.
     ours, theirs = (
-        c.variants["name"].str.replace(r"^(rs\d+)_\w+$", r"\1", regex=True) for c in (real, other)
+        c.variants["name"].str.lower().str.replace(r"^(rs\d+)_\w+$", r"\1", regex=True)
+        for c in (real, other)
     )
     if (ours != UNNAMED).any() and (theirs != UNNAMED).any():
         return np.where(theirs == UNNAMED, -1, _looked_up(ours, theirs))

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import re
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -12,15 +11,18 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
-from synthgate.engine.genomics.formats.matrices import CALLS, VARIANT
+from synthgate.engine.genomics.formats.matrices import (
+    CALLS,
+    FEWEST_VARIANTS,
+    names_variants,
+    titles,
+)
 from synthgate.engine.genomics.formats.plink import MAGIC
 from synthgate.engine.genomics.formats.text import split
 from synthgate.engine.tables.source import Source
 
 HEAD = 2**14
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
-# With fewer variants than this, a matrix is a table unless the caller says otherwise.
-FEWEST_VARIANTS = 100
 MOST_MEMBERS = 200
 
 
@@ -67,7 +69,7 @@ def holds_cohort(source: Source) -> bool:
     if source.options.kind is not None:
         return source.options.kind != "table"
     if not isinstance(source.data, bytes | Path):
-        return _names_variants([str(name) for name in source.data.columns])
+        return names_variants([str(name) for name in source.data.columns])
     # A file that cannot be opened is left to the table reader, which says why.
     with suppress(OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
         return any(map(format_of, files_of(source)))
@@ -86,7 +88,8 @@ def format_of(file: File) -> str | None:
     text = head.replace(b"\0", b"").decode("ascii", "ignore").replace('"', "").lstrip()
     if text.startswith(("##fileformat=VCF", "#CHROM\tPOS\t")) or file.suffix == ".vcf":
         return "vcf"
-    first = re.split("[\r\n]", text)[0]
+    lines = text.splitlines() or [""]
+    first = lines[titles(lines)]
     fields = split(first, first)[:-1] if first else []
     calls = fields[2:]
     # A .hapt line is a tag, a name and alleles, between spaces.
@@ -97,10 +100,4 @@ def format_of(file: File) -> str | None:
         and set(calls) <= {"0", "1"}
     ):
         return "haplotypes"
-    return "dosages" if _names_variants(fields) else None
-
-
-def _names_variants(header: list[str]) -> bool:
-    """Nearly every column is named as only a variant would be."""
-    count = sum(VARIANT.fullmatch(name) is not None for name in header)
-    return count >= max(FEWEST_VARIANTS, 0.9 * len(header))
+    return "dosages" if names_variants(fields) else None

@@ -11,7 +11,7 @@ import pandas as pd
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.cohort import UNNAMED, unplaced_variants, variant_table
 from synthgate.engine.genomics.formats.parsed import NO_CALL, Parsed, from_dosages
-from synthgate.engine.genomics.formats.text import fields_of, numbers, split_lines
+from synthgate.engine.genomics.formats.text import fields_of, numbers, split, split_lines
 from synthgate.engine.tables.source import Limits
 from synthgate.errors import InputError
 
@@ -22,17 +22,38 @@ CALLS = {spelling.format(n): n for n in range(3) for spelling in ("{}", "{}.0", 
 CALLS |= dict.fromkeys(("", ".", "?", "-1", "-9", "NA", "N/A", "NaN", "nan", "NULL"), NO_CALL)
 # 1:1243896_C_T, chr1:1243896:C:T and the like.
 PLACED = re.compile(r"^(\w+?)[:_-](\d{1,10})[:_-]([ACGTN]+)[:_/>-]([ACGTN]+)$")
-VARIANT = re.compile(rf"rs\d+(_\w+)?|(chr)?(\d\d?|X|Y|MT?):\d+\S*|{PLACED.pattern}")
+VARIANT = re.compile(rf"rs\d+(_\w+)?|(chr)?(\d\d?|X|Y|MT?):\d+\S*|{PLACED.pattern}", re.IGNORECASE)
+# With fewer variants than this, a matrix is a table unless the caller says otherwise.
+FEWEST_VARIANTS = 100
+MOST_TITLES = 10
+
+
+def names_variants(header: list[str]) -> bool:
+    """Nearly every column is named as only a variant would be."""
+    count = sum(VARIANT.fullmatch(name) is not None for name in header)
+    return count >= max(FEWEST_VARIANTS, 0.9 * len(header))
+
+
+def titles(lines: list[str]) -> int:
+    """How many lines stand above a header of variants."""
+    headers = (
+        n
+        for n, line in enumerate(lines[:MOST_TITLES])
+        if line and names_variants(split(line, line))
+    )
+    return next(headers, 0)
 
 
 def read_matrix(
     data: bytes, kind: Kind, limits: Limits, encoding: str | None, legend: bytes | None = None
 ) -> Parsed:
-    lines = split_lines(data, encoding)
+    lines = split_lines(data, encoding, titles)
     if (first := next(lines, None)) is None:
         raise InputError("empty_file", "The file is empty.")
     header = first[1] if sum(f in CALLS for f in first[1]) < len(first[1]) / 2 else None
     labels, calls = _rows(lines if header else chain([first], lines), header, kind, limits)
+    while header and not header[-1] and calls.shape[1] > 1:  # a delimiter ended each line
+        header, calls = header[:-1], calls[:, :-1]
     sites = calls.shape[1]
     variants = _variants(header[-sites:] if header else [UNNAMED] * sites)
     if legend is not None:

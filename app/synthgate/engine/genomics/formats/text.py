@@ -1,7 +1,7 @@
 """Lines of plain fields, as the text formats of genetics have them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,10 +13,16 @@ from synthgate.errors import InputError
 LARGEST = 2**53
 
 
-def split_lines(data: bytes, encoding: str | None = None) -> Iterator[tuple[int, list[str]]]:
-    """Each line that is not empty, with its number. The first one shows the delimiter."""
+def split_lines(
+    data: bytes, encoding: str | None = None, preamble: Callable[[list[str]], int] | None = None
+) -> Iterator[tuple[int, list[str]]]:
+    """Each line that is not empty, with its number. The first one shows the delimiter.
+
+    `preamble` says how many lines come before that one.
+    """
     lines = as_utf8(data, encoding)[0].decode().replace('"', "").splitlines()
-    filled = [(number, line) for number, line in enumerate(lines, 1) if re.search(r"\w", line)]
+    start = preamble(lines) if preamble else 0
+    filled = [(n, line) for n, line in enumerate(lines, 1) if n > start and re.search(r"\w", line)]
     return ((number, split(line, filled[0][1])) for number, line in filled)
 
 
