@@ -89,8 +89,9 @@ def run(
     """Run one job. `settings` are the fields of `JobSpec`, and those of its `synthesis`."""
     if not isinstance(policy, Policy) and policy not in PRESETS:
         raise InputError("unknown_policy", f"Give a `Policy`, or one of {', '.join(PRESETS)}.")
-    sources = [None if data is None else _source(data) for data in (synthetic, holdout, population)]
-    inputs = Inputs(_source(real), *sources, earlier=tuple(map(_source, earlier)))  # type: ignore[misc]
+    parts = {"real": real, "synthetic": synthetic, "holdout": holdout, "population": population}
+    sources = {part: _source(data) for part, data in parts.items() if data is not None}
+    inputs = Inputs(**sources, earlier=tuple(map(_source, earlier)))
     chosen = policy if isinstance(policy, Policy) else PRESETS[policy]
     outcome = datasets.run(inputs, _spec(settings), chosen, progress=progress)
     return Release(outcome.result, outcome.release)

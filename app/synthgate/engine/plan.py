@@ -81,7 +81,7 @@ def check_people(spec: JobSpec, people: int, making: bool, population: Shape | N
             "`synthesis` and `privacy_gain` are about making a release, but this job brings one. "
             "Leave out those settings or the release.",
         )
-    for size in (spec.population_size, population and population.rows):
+    for size in (spec.population_size, population.rows if population else None):
         if size is not None and size < people:
             raise InputError(
                 "population_too_small",
