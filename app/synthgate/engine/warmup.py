@@ -42,4 +42,5 @@ def _warm_up_genomics(rng: np.random.Generator) -> None:
     cohort = Cohort(variants, bits.pack(rng.random((60, 2, len(variants))) < 0.3), phased=True)
     for options in (RecombOptions(), RecombOptions(crowd=10)):
         release = recomb.fit(Lesson(cohort, rng), options)(cohort.rows, rng)
-    datasets.run(Inputs(*map(datasets.as_source, (cohort, release))), JobSpec(), PRESETS["default"])
+    inputs = Inputs(datasets.as_source(cohort), datasets.as_source(release))
+    datasets.run(inputs, JobSpec(), PRESETS["default"])
