@@ -91,7 +91,7 @@ def simulated(rows, columns, rng):
     return Table(tuple(map(column, range(columns))))
 
 
-def synthesise(method, training, roles, seed):
+def synthesise(method, training, roles, seed, holdout=None):
     """The release, and the smoothing that made it."""
     if method == "cart-fit":
         return fit_cart(attributes(training, roles)) and None, ""
@@ -99,18 +99,20 @@ def synthesise(method, training, roles, seed):
         rng = np.random.default_rng(seed)
         return cart_release(attributes(training, roles), training.rows, rng), ""
     settings, size = SynthesisSettings(method=method), POPULATION_RATIO * 2 * training.rows
-    made = make_release(training, settings, roles, Policy(), population_size=size, seed=seed)
+    made = make_release(
+        training, settings, roles, Policy(), population_size=size, reserved=holdout, seed=seed
+    )
     return made.table, f"{made.record.options['smoothing']:g}"
 
 
-def timed(method, training, roles, seed):
+def timed(method, training, roles, seed, holdout=None):
     """Runs in its own process. `training` is a table, or the shape of one to simulate there."""
     scaling = isinstance(training, tuple)
     training = simulated(*training, np.random.default_rng(seed)) if scaling else training
     with threadpool_limits(1):
         synthesise(method, simulated(400, 4, np.random.default_rng(0)), SCALE_ROLES, 0)
         start = time.perf_counter(), time.process_time()
-        release, smoothing = synthesise(method, training, roles, seed)
+        release, smoothing = synthesise(method, training, roles, seed, holdout)
     seconds, cpu = time.perf_counter() - start[0], time.process_time() - start[1]
     # Unlike getrusage, this does not count what the parent held when it started this process.
     peak = Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]
@@ -121,9 +123,9 @@ def timed(method, training, roles, seed):
 SCALE_ROLES = Roles(quasi_identifiers=("column_1", "column_2"), sensitive=("column_3",))
 
 
-def run(method, training, roles, seed):
+def run(method, training, roles, seed, holdout=None):
     with ProcessPoolExecutor(1, get_context("spawn")) as process:
-        return process.submit(timed, method, training, roles, seed).result()
+        return process.submit(timed, method, training, roles, seed, holdout).result()
 
 
 def run_argn(training, holdout):
@@ -224,7 +226,7 @@ def compare(names, methods, seed):
         training, holdout, roles = halves(name, np.random.default_rng(seed))
         for method in methods:
             if method != "argn":
-                release, smoothing, costs = run(method, training, roles, seed)
+                release, smoothing, costs = run(method, training, roles, seed, holdout)
                 tables = training, holdout, release
             elif name == "adult" and peers.installed("mostlyai"):
                 (tables, costs), smoothing = run_argn(training, holdout), ""

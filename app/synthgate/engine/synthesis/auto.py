@@ -29,6 +29,8 @@ SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 6.0, 16.0, 64.0)
 # Membership falls as people are added, so what is safe for part of a long table is safe for all.
 MOST_ROWS, MOST_RELEASED = 50_000, 250_000
 MOST_COLUMNS = 300
+# Times the root of 1/members + 1/holdout: the verdict's bound on membership, and its own noise.
+VERDICT_MARGIN = 1.7
 # Checks that `_too_near` reads as figures, and those of the evidence, which no setting changes.
 NOT_FINDINGS = {"attribution", "membership", "copied", "holdout", "comparable", "control"}
 
@@ -49,8 +51,10 @@ class Trial:
     """Attribution may be over the limit, for a population whose size is known."""
 
 
-def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Progress) -> Tuning:
-    """Choose the options of `trees` for the study's training rows, roles and population."""
+def tune(
+    study: Study, settings: SynthesisSettings, policy: Policy, held: int, progress: Progress
+) -> Tuning:
+    """Choose the options of `trees`. `held` is how many people the verdict's holdout has."""
     split = _split(study, settings)
     # More rows give an attacker more to go on, so candidates are as large in proportion.
     ratio = (settings.rows or study.training.rows) / study.training.rows
@@ -66,7 +70,7 @@ def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Pr
         studies[smoothing] = replace(split, release=model.sample(rows, split.rng("auto sample")))
         return _judged(studies[smoothing], options, policy, share)
 
-    smoothing, trials = climb(_plausible(study, policy), attempt)
+    smoothing, trials = climb(_plausible(study, policy, held), attempt)
     candidates = (
         trial.candidate.model_copy(update={"chosen": tried == smoothing})
         for tried, trial in sorted(trials.items())
@@ -75,15 +79,18 @@ def tune(study: Study, settings: SynthesisSettings, policy: Policy, progress: Pr
     return Tuning(trials[smoothing].candidate.options, tuple(candidates), advice)
 
 
-def _plausible(study: Study, policy: Policy) -> Sequence[float]:
+def _plausible(study: Study, policy: Policy, held: int) -> Sequence[float]:
     """The smoothings at which the columns' margins alone would not give members away.
 
     The best attack on d means of n people has an advantage near sqrt(d / (2 pi n)) (Sankararaman
     and others 2009). This decides for small tables, whose trials are too noisy to.
     """
     columns = len(modelled({column.name: column.type for column in study.training}, study.roles))
-    squared = columns / (2 * np.pi * (study.training_people.max() + 1))
-    enough = [s for s in SMOOTHINGS if squared / max(s - 1, 1) <= policy.membership_limit**2]
+    members, room = study.training_people.max() + 1, policy.membership_limit
+    if held >= HOLDOUT_PEOPLE / 2:  # with fewer, no setting leaves the bound within the limit
+        room = max(room - VERDICT_MARGIN * np.sqrt(1 / members + 1 / held), room / 3)
+    squared = columns / (2 * np.pi * members)
+    enough = [s for s in SMOOTHINGS if squared / max(s - 1, 1) <= room**2]
     return enough or SMOOTHINGS[-1:]
 
 

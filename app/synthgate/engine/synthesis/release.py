@@ -14,6 +14,7 @@ from synthgate.engine.synthesis.protocol import Model
 from synthgate.engine.synthesis.record import SynthesisRecord
 from synthgate.engine.synthesis.registry import AUTO, TREES
 from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.tables.people import people
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import generator
 
@@ -43,7 +44,7 @@ def make_release(
 ) -> Synthesis:
     """Choose, fit and sample a method.
 
-    `reserved` holds other real rows, which serve only to keep made-up identifiers unlike theirs.
+    `reserved` is the holdout. Made-up identifiers avoid its own, and `auto` knows only its size.
     Without `settings.rows`, the release has the training rows' count over `training_share`.
     """
 
@@ -56,7 +57,8 @@ def make_release(
         method, start = TREES, 0.6
         study = Study(training, training, None, roles, population, population_size, seed=seed)
         sized = settings.model_copy(update={"rows": size(training.rows)})
-        tuning = tune(study, sized, policy, portion(progress, 0, start))
+        held = int(people(reserved, roles.person_id).max(initial=-1)) + 1 if reserved else 0
+        tuning = tune(study, sized, policy, held, portion(progress, 0, start))
     used = settings.model_copy(update={"method": method.name, "options": tuning.options})
 
     progress(start, "Fitting the synthesiser")
