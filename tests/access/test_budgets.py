@@ -7,7 +7,7 @@ from tests.access.office import Office, people_csv
 from tests.needs import need_extra
 from tests.service.deployment import expect
 
-need_extra("dp", "jax", "mbi", "opendp")
+need_extra("dp", "opendp")
 
 
 def spend(office, dataset_id, epsilon, **more):

@@ -45,7 +45,8 @@ def test_each_chromosome_has_its_own_template():
 
 @pytest.mark.parametrize("phased", [True, False])
 def test_crowds_keep_linkage_and_copy_nobody(phased):
-    real = replace(simulate(500), phased=phased)
+    # A thousand strands to learn from: two for each phased person, one for each unphased.
+    real = replace(simulate(500 if phased else 1000), phased=phased)
     release = made(real, 1000, crowd=10, drift=1)
     utility = assess_utility(CohortStudy(real, release))
     assert utility.frequencies.value > 0.99

@@ -83,7 +83,7 @@ def test_a_table_far_wider_than_long_is_blurred_from_the_start():
 
 
 def test_an_epsilon_selects_a_private_method_and_bars_rules_that_read_the_data():
-    need_extra("dp", "opendp", "mbi")
+    need_extra("dp", "opendp")
     types = {"a": "category", "b": "category"}
     assert check_settings(SynthesisSettings(epsilon=1), types, Roles())[0].private
     rules = [{"rule": "combination", "columns": ["a", "b"]}]
