@@ -1,20 +1,108 @@
+"""The examples in the docs run as they are written."""
+
+import os
 import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
 from examples.cohort import simulate_cohort
-from tests.needs import ROOT
+from synthgate.client import Client
+from tests.needs import ROOT, need, need_extra
+from tests.service.deployment import ADMIN_KEY
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
-def test_the_library_page_runs_as_written(tmp_path, monkeypatch, capsys):
+def examples(page, language):
+    text = (ROOT / "docs" / page).read_text()
+    return "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
+
+
+def shell(script, **variables):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    settings = os.environ | {"PATH": path} | variables
+    return subprocess.run(["bash", "-euc", script], env=settings, capture_output=True, text=True)
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("SYNTHGATE_API_KEY", ADMIN_KEY)
+
+
+@pytest.fixture
+def url(embedded, monkeypatch):
+    need(shutil.which("curl") and shutil.which("jq"), "curl or jq is not installed")
+    monkeypatch.setenv("SYNTHGATE_URL", embedded.url)
+    return embedded.url
+
+
+def test_the_library_page(capsys):
     simulate_cohort().to_csv("cohort.csv", index=False)
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/library.md").read_text(), re.DOTALL)
-    exec("\n".join(blocks), {})
+    exec(examples("library.md", "python"), {})
     assert capsys.readouterr().out.startswith("pass")
-    assert (tmp_path / "synthetic.csv").exists()
+    assert Path("synthetic.csv").exists()
+
+
+@pytest.mark.slow
+def test_the_api_page(url):
+    simulate_cohort().to_csv("cohort.csv", index=False)
+    done = shell(examples("api.md", "sh"))
+    assert (done.returncode, done.stdout) == (0, '"pass"\n')
+    assert Path("synthetic.csv").read_text().count("\n") == 8001
+
+
+@pytest.mark.slow
+def test_the_pipelines_page(url):
+    cohort = simulate_cohort(9000).rename(columns={"region": "postcode"})
+    cohort.to_csv("patients.csv", index=False)
+    for start, name in enumerate(("training", "holdout", "release")):
+        cohort[start::3].to_csv(f"{name}.csv", index=False)
+    done = shell(examples("pipelines.md", "sh"))
+    assert done.returncode in (0, 3), done.stderr  # the second command gives no population
+    assert '"verdict"' in done.stdout
+    assert Path("gate/synthetic.csv").exists()
+    exec(examples("pipelines.md", "python").replace("https://synthgate.example.org", url), {})
+    assert Path("report.pdf").exists()
+    assert Path("synthetic.parquet").exists()
+
+
+@pytest.mark.slow
+def test_the_governance_page(url, embedded):
+    simulate_cohort(4000, seed=11).to_csv("cohort.csv", index=False)
+    with Client(url) as client:
+        dataset = client.upload("cohort.csv")
+        job = client.run(dataset.id, population_size=10**6)
+        client.download(job.id, "synthetic.csv")
+        client.certificate(job.id, "certificate.json")
+    Path("keys.json").write_bytes(embedded.api.get("/v1/signing-keys").content)
+    Path("checkpoint.json").write_bytes(embedded.api.post("/v1/audit/checkpoints").content)
+    Path("audit.jsonl").write_bytes(embedded.api.get("/v1/audit/export?format=jsonl").content)
+    strict = 'curl() { command curl --silent --fail-with-body "$@"; }\n'
+    done = shell(strict + examples("governance.md", "sh"), ID=dataset.id)
+    assert done.returncode == 0, done.stdout + done.stderr
+
+
+@pytest.mark.slow
+def test_the_genomics_page():
+    need_extra("genomic", "cyvcf2")
+    import synthgate
+    from synthgate.engine.genomics.formats.writing import write_vcf
+    from tests.genomics.cohorts import simulate
+
+    cohort = simulate(2500, 200)
+    for name in ("cohort", "training", "theirs"):
+        Path(f"{name}.vcf.gz").write_bytes(write_vcf(cohort, compressed=True))
+    Path("holdout.vcf.gz").write_bytes(write_vcf(simulate(300, 200), compressed=True))
+    exec(examples("genomics.md", "python"), {"synthgate": synthgate})
+    assert Path("synthetic.vcf.gz").exists()
+    done = shell(examples("genomics.md", "sh"))
+    assert done.returncode == 1, done.stderr  # their release is a copy
+    assert Path("release/synthetic.vcf").exists()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
