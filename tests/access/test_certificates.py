@@ -58,7 +58,7 @@ def test_a_worker_certifies_every_format_with_nothing_set_up(embedded, finished_
 
 @pytest.mark.slow
 def test_a_cohort_is_certified_in_its_own_formats(embedded):
-    need_extra("genomic", "cyvcf2", "bed_reader")
+    need_extra("genomic", "cyvcf2")
     from tests.genomics.cohorts import simulate, source
 
     api = embedded.api
