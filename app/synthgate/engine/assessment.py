@@ -1,6 +1,5 @@
 """The whole job: read, split, synthesise, measure and judge."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -26,7 +25,7 @@ from synthgate.engine.tables.reading import read_tables
 from synthgate.engine.tables.source import DEFAULT_LIMITS, Limits
 from synthgate.engine.tables.table import Column, Table
 from synthgate.engine.tables.transforms import fit_transforms
-from synthgate.engine.threads import in_threads
+from synthgate.engine.threads import at_once
 from synthgate.engine.utility.measures import Utility, assess_utility
 from synthgate.engine.verdict import judge
 
@@ -150,8 +149,7 @@ def _measure(
         with watch.stage("utility"):
             return assess_utility(study)
 
-    tasks: list[Callable[[], Any]] = [risk, utility]
-    return tuple(in_threads(lambda task: task(), tasks))
+    return tuple(at_once(risk, utility))
 
 
 def _with_earlier(study: Study, earlier: list[Table]) -> Study:

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numba
 import numpy as np
@@ -21,6 +21,11 @@ def in_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Ou
     """Map in order. Unlike numba's `prange`, this may be nested and called from any thread."""
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(work, items))
+
+
+def at_once(*tasks: Callable[[], Any]) -> list[Any]:
+    """Run unlike tasks at once, and give their results in order."""
+    return in_threads(lambda task: task(), tasks)
 
 
 def generator(seed: int, purpose: str) -> np.random.Generator:

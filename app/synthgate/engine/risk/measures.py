@@ -22,7 +22,7 @@ from synthgate.engine.risk.scene import Scene
 from synthgate.engine.risk.singling_out import SinglingOut, singling_out
 from synthgate.engine.risk.synthpop import Synthpop, synthpop_measures
 from synthgate.engine.study import Study
-from synthgate.engine.threads import in_threads
+from synthgate.engine.threads import at_once
 from synthgate.engine.verdict import Verdict, judge
 
 Measure = tuple[Callable[[Study, Policy], Estimate], type[Estimate]]
@@ -96,5 +96,5 @@ def _together(
     tasks: list[Callable[[], Any]] = [presence]
     for measure, model in measures.values():
         tasks.append(partial(guarded, partial(measure, study, policy), model.failed))
-    fields, *others = in_threads(lambda task: task(), tasks)
+    fields, *others = at_once(*tasks)
     return {**fields, **dict(zip(measures, others, strict=True))}

@@ -22,7 +22,7 @@ from synthgate.engine.synthesis.record import Candidate
 from synthgate.engine.synthesis.registry import TREES
 from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.people import HOLDOUT_PEOPLE, held_out
-from synthgate.engine.threads import in_threads
+from synthgate.engine.threads import at_once
 from synthgate.engine.utility.measures import quick_score
 
 SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 6.0, 16.0, 64.0)
@@ -134,8 +134,7 @@ def _split(study: Study, settings: SynthesisSettings) -> Study:
 
 def _judged(study: Study, options: dict[str, Any], policy: Policy, share: float) -> Trial:
     """`share` is that of the training people whom the candidate was fitted on."""
-    jobs: list[Callable[[], Any]] = [lambda: screen(study, policy), lambda: quick_score(study)]
-    screening, utility = in_threads(lambda job: job(), jobs)
+    screening, utility = at_once(lambda: screen(study, policy), lambda: quick_score(study))
     checks = dict.fromkeys(reason.check for reason in screening.reasons)
     limits = {"membership": policy.membership_limit, "copied": policy.copied_limit}
     near = [n for n, limit in limits.items() if _too_near(getattr(screening, n), limit, share)]
