@@ -1,31 +1,18 @@
 """The examples in the docs run as they are written."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 
 from examples.cohort import simulate_cohort
 from synthgate.client import Client
+from tests.manual import examples, shell
 from tests.needs import ROOT, need, need_extra
 from tests.service.deployment import ADMIN_KEY
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def examples(page, language):
-    text = (ROOT / "docs" / page).read_text()
-    return "\n".join(re.findall(rf"```{language}\n(.*?)```", text, re.DOTALL))
-
-
-def shell(script, **variables):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    settings = os.environ | {"PATH": path} | variables
-    return subprocess.run(["bash", "-euc", script], env=settings, capture_output=True, text=True)
 
 
 @pytest.fixture(autouse=True)
@@ -43,7 +30,7 @@ def url(embedded, monkeypatch):
 
 def test_the_library_page(capsys):
     simulate_cohort().to_csv("cohort.csv", index=False)
-    exec(examples("library.md", "python"), {})
+    exec(examples("docs/library.md", "python"), {})
     assert capsys.readouterr().out.startswith("pass")
     assert Path("synthetic.csv").exists()
 
@@ -51,7 +38,7 @@ def test_the_library_page(capsys):
 @pytest.mark.slow
 def test_the_api_page(url):
     simulate_cohort().to_csv("cohort.csv", index=False)
-    done = shell(examples("api.md", "sh"))
+    done = shell(examples("docs/api.md", "sh"))
     assert (done.returncode, done.stdout) == (0, '"pass"\n')
     assert Path("synthetic.csv").read_text().count("\n") == 8001
 
@@ -62,11 +49,11 @@ def test_the_pipelines_page(url):
     cohort.to_csv("patients.csv", index=False)
     for start, name in enumerate(("training", "holdout", "release")):
         cohort[start::3].to_csv(f"{name}.csv", index=False)
-    done = shell(examples("pipelines.md", "sh"))
+    done = shell(examples("docs/pipelines.md", "sh"))
     assert done.returncode in (0, 3), done.stderr  # the second command gives no population
     assert '"verdict"' in done.stdout
     assert Path("gate/synthetic.csv").exists()
-    exec(examples("pipelines.md", "python").replace("https://synthgate.example.org", url), {})
+    exec(examples("docs/pipelines.md", "python").replace("https://synthgate.example.org", url), {})
     assert Path("report.pdf").exists()
     assert Path("synthetic.parquet").exists()
 
@@ -83,7 +70,7 @@ def test_the_governance_page(url, embedded):
     Path("checkpoint.json").write_bytes(embedded.api.post("/v1/audit/checkpoints").content)
     Path("audit.jsonl").write_bytes(embedded.api.get("/v1/audit/export?format=jsonl").content)
     strict = 'curl() { command curl --silent --fail-with-body "$@"; }\n'
-    done = shell(strict + examples("governance.md", "sh"), ID=dataset.id)
+    done = shell(strict + examples("docs/governance.md", "sh"), ID=dataset.id)
     assert done.returncode == 0, done.stdout + done.stderr
 
 
@@ -98,9 +85,9 @@ def test_the_genomics_page():
     for name in ("cohort", "training", "theirs"):
         Path(f"{name}.vcf.gz").write_bytes(write_vcf(cohort, compressed=True))
     Path("holdout.vcf.gz").write_bytes(write_vcf(simulate(300, 200), compressed=True))
-    exec(examples("genomics.md", "python"), {"synthgate": synthgate})
+    exec(examples("docs/genomics.md", "python"), {"synthgate": synthgate})
     assert Path("synthetic.vcf.gz").exists()
-    done = shell(examples("genomics.md", "sh"))
+    done = shell(examples("docs/genomics.md", "sh"))
     assert done.returncode == 1, done.stderr  # their release is a copy
     assert Path("release/synthetic.vcf").exists()
 
