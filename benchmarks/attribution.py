@@ -11,12 +11,12 @@ import numpy as np
 
 from benchmarks.tables import NIST_ROLES, ROLES, nist_path, table_path
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.attribution import attribution
-from synthgate.engine.risk.inference import inference
-from synthgate.engine.risk.linkability import linkability
-from synthgate.engine.risk.matching import Matcher
-from synthgate.engine.risk.reidentification import reidentification
-from synthgate.engine.risk.singling_out import singling_out
+from synthgate.engine.risk.attribution.matching import Matcher
+from synthgate.engine.risk.attribution.measure import attribution
+from synthgate.engine.risk.attribution.reidentification import reidentification
+from synthgate.engine.risk.further.inference import inference
+from synthgate.engine.risk.further.linkability import linkability
+from synthgate.engine.risk.further.singling_out import singling_out
 from synthgate.engine.study import Study
 from synthgate.engine.tables.reading import read_table
 from synthgate.engine.tables.source import Source

@@ -7,7 +7,7 @@ import pytest
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Context, Policy, Recipient
-from synthgate.engine.risk.membership import Membership
+from synthgate.engine.risk.membership.scores import Membership
 from synthgate.engine.utility.measure import Measure
 from synthgate.engine.utility.measures import MEASURES, Utility
 from synthgate.reports.rendering import to_html, to_pdf

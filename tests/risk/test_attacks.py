@@ -9,9 +9,9 @@ from synthgate.engine.policy import Policy
 from synthgate.engine.risk.attacks import dwork, homer
 from synthgate.engine.risk.attacks.protocol import Attack
 from synthgate.engine.risk.attacks.registry import ATTACKS
-from synthgate.engine.risk.data_copying import data_copying, z_score
 from synthgate.engine.risk.measures import assess_risk
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.data_copying import data_copying, z_score
+from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 from tests.building import shuffled, table

@@ -8,9 +8,9 @@ import pytest
 
 from benchmarks.attribution import counted, drawn, mean, population
 from synthgate.engine.policy import PRESETS, Context, Policy, Recipient
-from synthgate.engine.risk.attribution import advise, attribution
-from synthgate.engine.risk.matching import Matcher
-from synthgate.engine.risk.reidentification import reidentification
+from synthgate.engine.risk.attribution.matching import Matcher
+from synthgate.engine.risk.attribution.measure import advise, attribution
+from synthgate.engine.risk.attribution.reidentification import reidentification
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 from synthgate.engine.tables.reading import read_tables
@@ -165,7 +165,7 @@ def test_the_search_of_a_large_table_on_sampled_classes(monkeypatch, population_
     release = townspeople(15_000, 1).stacked(real.take(slice(5000)))
     study = Study(real, release, townspeople(5000, 2), ROLES, population_size=population_size)
     whole = attribution(study, POLICY)
-    monkeypatch.setattr("synthgate.engine.risk.matching.SEARCHED_ROWS", 9000)
+    monkeypatch.setattr("synthgate.engine.risk.attribution.matching.SEARCHED_ROWS", 9000)
     matcher = Matcher.of(study, POLICY)
     node = matcher.worst()
     assert 0 < abs(matcher.risk(node) / matcher.exposure(node).value - 1) < 0.15

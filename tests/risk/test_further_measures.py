@@ -5,12 +5,12 @@ import pytest
 
 from benchmarks.attribution import population
 from synthgate.engine.policy import PRESETS, Policy
-from synthgate.engine.risk.attribution import attribution
-from synthgate.engine.risk.inference import inference
-from synthgate.engine.risk.linkability import linkability
-from synthgate.engine.risk.reidentification import reidentification
-from synthgate.engine.risk.singling_out import singling_out
-from synthgate.engine.risk.synthpop import synthpop_measures
+from synthgate.engine.risk.attribution.measure import attribution
+from synthgate.engine.risk.attribution.reidentification import reidentification
+from synthgate.engine.risk.further.inference import inference
+from synthgate.engine.risk.further.linkability import linkability
+from synthgate.engine.risk.further.singling_out import singling_out
+from synthgate.engine.risk.further.synthpop import synthpop_measures
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 from synthgate.engine.tables.reading import read_tables

@@ -7,10 +7,11 @@ import pytest
 
 from synthgate.engine import threads
 from synthgate.engine.policy import PRESETS, Policy
-from synthgate.engine.risk import measures, presence
+from synthgate.engine.risk import measures
 from synthgate.engine.risk.attacks.protocol import Attack
-from synthgate.engine.risk.distances import histogram
 from synthgate.engine.risk.measures import assess_risk, screen
+from synthgate.engine.risk.membership import presence
+from synthgate.engine.risk.membership.distances import histogram
 from synthgate.engine.risk.report import Risk
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from synthgate.engine.risk.copied import assess_copied
-from synthgate.engine.risk.membership import Scores, assess_membership
+from synthgate.engine.risk.copies.copied import assess_copied
+from synthgate.engine.risk.membership.scores import Scores, assess_membership
 
 
 def normal_scores(rng, lead, members=2_000, others=1_000, name="attack"):

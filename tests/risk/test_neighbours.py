@@ -1,11 +1,11 @@
 import numpy as np
 import pytest
 
-from synthgate.engine.risk import metrics
-from synthgate.engine.risk.lanes import HIGHEST_COST
-from synthgate.engine.risk.metrics import Metric, nearest_rows
-from synthgate.engine.risk.neighbours import NOWHERE, Index
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.search import metrics
+from synthgate.engine.risk.search.lanes import HIGHEST_COST
+from synthgate.engine.risk.search.metrics import Metric, nearest_rows
+from synthgate.engine.risk.search.neighbours import NOWHERE, Index
+from synthgate.engine.risk.search.values import Values
 from tests.building import table
 from tests.risk.studies import patients
 

@@ -6,9 +6,9 @@ from scipy.stats import betabinom
 
 from benchmarks.attribution import drawn, population
 from synthgate.engine.policy import Policy
+from synthgate.engine.risk.attribution.pitman_yor import Fit, PitmanYor
+from synthgate.engine.risk.attribution.reidentification import reidentification
 from synthgate.engine.risk.classes import Classes
-from synthgate.engine.risk.pitman_yor import Fit, PitmanYor
-from synthgate.engine.risk.reidentification import reidentification
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 from tests.building import table

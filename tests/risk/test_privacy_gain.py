@@ -5,9 +5,9 @@ import pytest
 from pydantic import ValidationError
 
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.gain import PrivacyGainSettings
-from synthgate.engine.risk.privacy_gain import privacy_gain
-from synthgate.engine.risk.shadow import play
+from synthgate.engine.risk.gain.findings import PrivacyGainSettings
+from synthgate.engine.risk.gain.measure import privacy_gain
+from synthgate.engine.risk.gain.shadow import play
 from synthgate.engine.study import Study
 from tests.building import related_rows
 

@@ -4,13 +4,13 @@ import pytest
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import PRESETS, Context, Policy, Recipient
-from synthgate.engine.risk.attribution import Attribution
-from synthgate.engine.risk.control import Control
-from synthgate.engine.risk.copied import Copied
+from synthgate.engine.risk.attribution.measure import Attribution
+from synthgate.engine.risk.copies.control import Control
+from synthgate.engine.risk.copies.copied import Copied
 from synthgate.engine.risk.copies.tally import CopyCheck
-from synthgate.engine.risk.evidence import Evidence
-from synthgate.engine.risk.linkability import Linkability
-from synthgate.engine.risk.membership import Membership
+from synthgate.engine.risk.further.linkability import Linkability
+from synthgate.engine.risk.membership.evidence import Evidence
+from synthgate.engine.risk.membership.scores import Membership
 from synthgate.engine.risk.report import Risk
 from synthgate.engine.verdict import judge
 from tests.risk.studies import checks

@@ -14,8 +14,8 @@ from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, portion, silent
 from synthgate.engine.provenance import Stopwatch
 from synthgate.engine.result import Result, Sizes
+from synthgate.engine.risk.gain.measure import privacy_gain
 from synthgate.engine.risk.measures import assess_risk
-from synthgate.engine.risk.privacy_gain import privacy_gain
 from synthgate.engine.risk.report import Risk
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.study import Study

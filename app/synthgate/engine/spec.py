@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from synthgate.engine.frozen import Frozen
-from synthgate.engine.risk.gain import PrivacyGainSettings
+from synthgate.engine.risk.gain.findings import PrivacyGainSettings
 from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.transforms import Transform
 

@@ -19,13 +19,13 @@ from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.genomics.privacy.risk import assess_risk
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.genomics.utility import assess_utility
+from synthgate.engine.guard import guarded
 from synthgate.engine.inputs import Inputs, Outcome
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, portion, silent
 from synthgate.engine.provenance import Stopwatch
 from synthgate.engine.result import Result, Sizes
-from synthgate.engine.risk.gain import PrivacyGain
-from synthgate.engine.risk.guard import guarded
+from synthgate.engine.risk.gain.findings import PrivacyGain
 from synthgate.engine.roles import Roles
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.synthesis.protocol import Method

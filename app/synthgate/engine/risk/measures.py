@@ -6,21 +6,21 @@ from typing import Any
 
 from synthgate.engine.estimate import Estimate, Reason
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.guard import guarded
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, portion, silent
 from synthgate.engine.risk.attacks.protocol import Attack
 from synthgate.engine.risk.attacks.registry import ATTACKS
-from synthgate.engine.risk.attribution import Attribution, attribution
-from synthgate.engine.risk.guard import guarded
-from synthgate.engine.risk.inference import Inference, inference
-from synthgate.engine.risk.linkability import Linkability, linkability
-from synthgate.engine.risk.presence import assess_presence
-from synthgate.engine.risk.privacy_gain import PrivacyGain
-from synthgate.engine.risk.reidentification import Reidentification, reidentification
+from synthgate.engine.risk.attribution.measure import Attribution, attribution
+from synthgate.engine.risk.attribution.reidentification import Reidentification, reidentification
+from synthgate.engine.risk.further.inference import Inference, inference
+from synthgate.engine.risk.further.linkability import Linkability, linkability
+from synthgate.engine.risk.further.singling_out import SinglingOut, singling_out
+from synthgate.engine.risk.further.synthpop import Synthpop, synthpop_measures
+from synthgate.engine.risk.gain.measure import PrivacyGain
+from synthgate.engine.risk.membership.presence import assess_presence
+from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.risk.report import Risk
-from synthgate.engine.risk.scene import Scene
-from synthgate.engine.risk.singling_out import SinglingOut, singling_out
-from synthgate.engine.risk.synthpop import Synthpop, synthpop_measures
 from synthgate.engine.study import Study
 from synthgate.engine.threads import at_once
 from synthgate.engine.verdict import Verdict, judge

@@ -6,21 +6,21 @@ from synthgate.engine.estimate import Estimate
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk import intervals
-from synthgate.engine.risk.attribution import Attribution
-from synthgate.engine.risk.control import Control
-from synthgate.engine.risk.copied import Copied
+from synthgate.engine.risk.attribution.measure import Attribution
+from synthgate.engine.risk.attribution.reidentification import Reidentification
+from synthgate.engine.risk.copies.control import Control
+from synthgate.engine.risk.copies.copied import Copied
 from synthgate.engine.risk.copies.tally import CopyCheck
-from synthgate.engine.risk.data_copying import DataCopying
-from synthgate.engine.risk.distances import Distances
-from synthgate.engine.risk.evidence import Evidence
-from synthgate.engine.risk.exposure import Exposure
-from synthgate.engine.risk.inference import Inference
-from synthgate.engine.risk.linkability import Linkability
-from synthgate.engine.risk.membership import Membership
-from synthgate.engine.risk.privacy_gain import PrivacyGain
-from synthgate.engine.risk.reidentification import Reidentification
-from synthgate.engine.risk.singling_out import SinglingOut
-from synthgate.engine.risk.synthpop import Synthpop
+from synthgate.engine.risk.further.inference import Inference
+from synthgate.engine.risk.further.linkability import Linkability
+from synthgate.engine.risk.further.singling_out import SinglingOut
+from synthgate.engine.risk.further.synthpop import Synthpop
+from synthgate.engine.risk.gain.measure import PrivacyGain
+from synthgate.engine.risk.membership.data_copying import DataCopying
+from synthgate.engine.risk.membership.distances import Distances
+from synthgate.engine.risk.membership.evidence import Evidence
+from synthgate.engine.risk.membership.exposure import Exposure
+from synthgate.engine.risk.membership.scores import Membership
 
 NOT_RUN = "Not computed for this job."
 

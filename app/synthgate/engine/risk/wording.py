@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from synthgate.engine.estimate import Estimate, Reason
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.copies.tally import CopyCheck
-from synthgate.engine.risk.evidence import Evidence
+from synthgate.engine.risk.membership.evidence import Evidence
 from synthgate.engine.risk.report import Risk
 
 REMAKE = (

@@ -13,7 +13,7 @@ import numpy as np
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress
-from synthgate.engine.risk.attribution import advise
+from synthgate.engine.risk.attribution.measure import advise
 from synthgate.engine.risk.measures import screen
 from synthgate.engine.study import Study
 from synthgate.engine.synthesis.checks import modelled

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.result import Result
-from synthgate.engine.risk.causes import ExposedRow, Subgroup
+from synthgate.engine.risk.attribution.causes import ExposedRow, Subgroup
 from synthgate.engine.risk.copies.tally import CopyCheck
-from synthgate.engine.risk.distances import Distances
-from synthgate.engine.risk.membership import AttackResult
+from synthgate.engine.risk.membership.distances import Distances
+from synthgate.engine.risk.membership.scores import AttackResult
 from synthgate.engine.risk.report import NOT_RUN
 from synthgate.reports import charts
 from synthgate.reports.summary import RISKS

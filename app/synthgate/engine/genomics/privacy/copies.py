@@ -11,12 +11,12 @@ from synthgate.engine.genomics.privacy.attacks import Attack, closeness
 from synthgate.engine.genomics.privacy.lineup import GENOTYPE, Lineup
 from synthgate.engine.genomics.statistics import minor_frequencies
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.control import SHARES, Control
-from synthgate.engine.risk.copied import assess_copied
+from synthgate.engine.risk.copies.control import SHARES, Control
+from synthgate.engine.risk.copies.copied import assess_copied
 from synthgate.engine.risk.copies.near import RARITY
 from synthgate.engine.risk.copies.tally import CopyCheck, Tally, by_chance
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.membership import Scores
+from synthgate.engine.risk.membership.scores import Scores
 
 # Relatives share whole haplotypes, so the rarest matches between real people are very near ones.
 # A copy with a little noise shows only against the commoner matches.

@@ -9,8 +9,8 @@ from synthgate.engine.genomics.statistics import Axes
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
-from synthgate.engine.risk.evidence import Evidence, shift_of
 from synthgate.engine.risk.intervals import Count
+from synthgate.engine.risk.membership.evidence import Evidence, shift_of
 
 FEWEST_VARIANTS, HIGHEST_OVERLAP = 10, 0.005
 # Of the release's variants: more than this share unmatched, inverted or blank could hide a copy.

@@ -20,9 +20,9 @@ from synthgate.engine.genomics.privacy.lineup import GENOTYPE, HAPLOTYPE, rows_o
 from synthgate.engine.genomics.privacy.nearest import nearest
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.progress import Progress
-from synthgate.engine.risk.gain import PrivacyGain, PrivacyGainSettings, TargetGain
+from synthgate.engine.risk.gain.findings import PrivacyGain, PrivacyGainSettings, TargetGain
+from synthgate.engine.risk.gain.shadow import play
 from synthgate.engine.risk.intervals import Bounds, subtract
-from synthgate.engine.risk.shadow import play
 
 SHARES = (0.05, 0.2, 0.5, 1.0)
 NEIGHBOURS = 3

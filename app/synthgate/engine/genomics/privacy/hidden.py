@@ -10,8 +10,8 @@ from synthgate.engine.genomics.privacy.lineup import GENOTYPE, HAPLOTYPE, Lineup
 from synthgate.engine.genomics.privacy.nearest import nearest
 from synthgate.engine.genomics.statistics import minor_frequencies
 from synthgate.engine.risk import intervals
-from synthgate.engine.risk.attribution import Attribution
-from synthgate.engine.risk.evidence import Evidence
+from synthgate.engine.risk.attribution.measure import Attribution
+from synthgate.engine.risk.membership.evidence import Evidence
 
 RARE, RAREST_SHARE = 0.05, 0.1
 MEANING = (

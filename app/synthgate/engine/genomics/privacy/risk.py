@@ -13,17 +13,17 @@ from synthgate.engine.genomics.privacy.copies import copy_scores, near_copies, p
 from synthgate.engine.genomics.privacy.evidence import weigh_evidence
 from synthgate.engine.genomics.privacy.hidden import hidden_variants
 from synthgate.engine.genomics.privacy.lineup import Lineup
+from synthgate.engine.guard import guarded
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, silent
-from synthgate.engine.risk.attribution import Attribution
-from synthgate.engine.risk.control import Control
-from synthgate.engine.risk.copied import Copied
+from synthgate.engine.risk.attribution.measure import Attribution
+from synthgate.engine.risk.copies.control import Control
+from synthgate.engine.risk.copies.copied import Copied
 from synthgate.engine.risk.copies.tally import CopyCheck
-from synthgate.engine.risk.distances import Distances, histogram
-from synthgate.engine.risk.evidence import Evidence
-from synthgate.engine.risk.guard import guarded
-from synthgate.engine.risk.membership import Membership, Scores, assess_membership
-from synthgate.engine.risk.presence import NO_HOLDOUT, allowing_for, copied_with
+from synthgate.engine.risk.membership.distances import Distances, histogram
+from synthgate.engine.risk.membership.evidence import Evidence
+from synthgate.engine.risk.membership.presence import NO_HOLDOUT, allowing_for, copied_with
+from synthgate.engine.risk.membership.scores import Membership, Scores, assess_membership
 from synthgate.engine.risk.report import Risk
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.learn.discriminator import cross_scores
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 MOST_ROWS, MOST_COLUMNS = 20_000, 200
 

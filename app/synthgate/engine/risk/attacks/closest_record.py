@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.risk.attacks.view import View
-from synthgate.engine.risk.metrics import Floats
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.search.metrics import Floats
 
 # A fifth of a standard deviation in one column. It makes an exact match count for more, the more
 # isolated the person is.

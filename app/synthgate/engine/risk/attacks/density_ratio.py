@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.risk.attacks.closest_record import nearer
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 
 def score(scene: Scene) -> NDArray[np.float64]:

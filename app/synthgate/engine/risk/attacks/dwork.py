@@ -6,7 +6,7 @@ The tracing attack of Dwork, Smith, Steinke, Ullman and Vadhan (2015).
 from math import log, sqrt
 
 from synthgate.engine.risk.attacks.marginals import Floats, attributes, summed
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 FALSE_ALARMS = 0.05
 

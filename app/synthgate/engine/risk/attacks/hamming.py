@@ -8,9 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.metrics import Metric, hamming
-from synthgate.engine.risk.scene import Scene
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.search.metrics import Metric, hamming
+from synthgate.engine.risk.search.values import Values
 
 
 def on_all_columns(scene: Scene) -> NDArray[np.int32]:

@@ -4,7 +4,7 @@ Each column says very little, so this attack needs many.
 """
 
 from synthgate.engine.risk.attacks.marginals import Floats, summed
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 
 def statistic(people: Floats, population: Floats, release: Floats) -> Floats:

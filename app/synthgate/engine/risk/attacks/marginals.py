@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 
-from synthgate.engine.risk.metrics import Floats, ranks
-from synthgate.engine.risk.scene import Scene
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.search.metrics import Floats, ranks
+from synthgate.engine.risk.search.values import Values
 
 Statistic = Callable[[Floats, Floats, Floats], Floats]
 """From people's attributes, the population's means and the release's, a score for each person."""

@@ -7,8 +7,8 @@ from typing import Any
 from numpy.typing import NDArray
 
 from synthgate.engine.risk.attacks.view import View
-from synthgate.engine.risk.membership import Scores
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.membership.scores import Scores
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ A synthesiser that draws real values exposes their owners without copying any ro
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 MOST_HOLDERS = 5
 

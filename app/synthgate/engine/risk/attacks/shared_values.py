@@ -9,7 +9,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from synthgate.engine.risk.attacks.view import View
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 
 def nearer(near: NDArray[Any], far: NDArray[Any]) -> NDArray[Any]:

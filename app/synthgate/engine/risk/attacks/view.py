@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.membership import Scores
-from synthgate.engine.risk.scene import Scene, Search
+from synthgate.engine.risk.membership.scene import Scene, Search
+from synthgate.engine.risk.membership.scores import Scores
 
 Nearer = Callable[[NDArray[Any], NDArray[Any]], NDArray[Any]]
 """How much nearer the first distances are than the second."""

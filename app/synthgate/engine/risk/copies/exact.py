@@ -5,7 +5,7 @@ import numpy as np
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.copies.lone import Lone
 from synthgate.engine.risk.copies.tally import CopyCheck
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 
 def exact_copies(scene: Scene, policy: Policy) -> CopyCheck:

@@ -17,8 +17,8 @@ from synthgate.engine.risk.copies.lone import Lone
 from synthgate.engine.risk.copies.rare_values import SPARSE
 from synthgate.engine.risk.copies.tally import NOBODY, CopyCheck, Tally
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Rows, Scene
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.membership.scene import Rows, Scene
+from synthgate.engine.risk.search.values import Values
 from synthgate.engine.tables.table import Column
 
 SAMPLE, WIDEST = 5_000, 40

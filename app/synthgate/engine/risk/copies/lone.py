@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 
 from synthgate.engine.risk.copies.tally import Tally, by_chance
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Rows, Scene
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.membership.scene import Rows, Scene
+from synthgate.engine.risk.search.values import Values
 
 
 class Lone:

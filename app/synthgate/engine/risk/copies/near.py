@@ -12,7 +12,7 @@ from synthgate.engine.policy import Policy
 from synthgate.engine.risk.attacks import closest_record, shared_values
 from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.copies.tally import CopyCheck, Tally, by_chance
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 # A match is one so near that only this share of real people have a real neighbour as near.
 RARITY = 0.005

@@ -10,7 +10,7 @@ from synthgate.engine.risk.attacks.closest_record import nearer
 from synthgate.engine.risk.copies.lone import Lone
 from synthgate.engine.risk.copies.tally import CopyCheck, Tally, by_chance
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Rows, Scene
+from synthgate.engine.risk.membership.scene import Rows, Scene
 
 MOST_ISOLATED = (0.1, 0.02, 0.005)
 TIMES_NEARER = 4

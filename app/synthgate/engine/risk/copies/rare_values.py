@@ -8,8 +8,8 @@ from synthgate.engine.policy import Policy
 from synthgate.engine.risk.copies.lone import Lone
 from synthgate.engine.risk.copies.tally import NOBODY, CopyCheck, Tally
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.scene import Scene
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.search.values import Values
 
 # Where fresh rows would match more lone values than this, a synthesiser that covers the column's
 # whole range matches nearly all, and only a holdout can tell that from reuse.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from synthgate.engine.risk.attacks.protocol import Attack
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.study import Study
 from synthgate.engine.synthesis.neural.model import NeuralModel
 from synthgate.engine.synthesis.neural.options import NeuralOptions

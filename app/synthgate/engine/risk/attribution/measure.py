@@ -2,12 +2,12 @@
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.advice import Advice, advice
-from synthgate.engine.risk.causes import Causes, causes
+from synthgate.engine.risk.attribution.advice import Advice, advice
+from synthgate.engine.risk.attribution.causes import Causes, causes
+from synthgate.engine.risk.attribution.lattice import Node
+from synthgate.engine.risk.attribution.matching import Matcher
+from synthgate.engine.risk.attribution.population import Basis
 from synthgate.engine.risk.intervals import Bounds, subtract
-from synthgate.engine.risk.lattice import Node
-from synthgate.engine.risk.matching import Matcher
-from synthgate.engine.risk.population import Basis
 from synthgate.engine.study import Study
 
 NO_KNOWLEDGE = "No column is a quasi-identifier, so an attacker has nothing to match people on."

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.cells import SMALL_CELL
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 BINS = 24
 

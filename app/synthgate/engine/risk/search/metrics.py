@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.lanes import HIGHEST_COST, HIGHEST_DISTANCE
-from synthgate.engine.risk.neighbours import Bytes, Found, Index
-from synthgate.engine.risk.values import Values
+from synthgate.engine.risk.search.lanes import HIGHEST_COST, HIGHEST_DISTANCE
+from synthgate.engine.risk.search.neighbours import Bytes, Found, Index
+from synthgate.engine.risk.search.values import Values
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads
 

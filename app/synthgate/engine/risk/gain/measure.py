@@ -13,10 +13,10 @@ from synthgate.engine.learn.binning import Binning
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, silent
 from synthgate.engine.risk.classes import Cohort, varying
-from synthgate.engine.risk.gain import PrivacyGain, PrivacyGainSettings, TargetGain
+from synthgate.engine.risk.gain.features import Reader
+from synthgate.engine.risk.gain.findings import PrivacyGain, PrivacyGainSettings, TargetGain
+from synthgate.engine.risk.gain.shadow import play
 from synthgate.engine.risk.intervals import Bounds
-from synthgate.engine.risk.shadow import play
-from synthgate.engine.risk.shadow_features import Reader
 from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Table
 

@@ -7,9 +7,9 @@ from numpy.typing import NDArray
 
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.cells import Cells
-from synthgate.engine.risk.advice import Advice, advice
-from synthgate.engine.risk.lattice import moved
-from synthgate.engine.risk.matching import Matcher
+from synthgate.engine.risk.attribution.advice import Advice, advice
+from synthgate.engine.risk.attribution.lattice import moved
+from synthgate.engine.risk.attribution.matching import Matcher
 from synthgate.engine.study import Study
 
 MOST_SECRETS, MOST_SUBGROUPS, MOST_ROWS = 20, 10, 20

@@ -1,9 +1,9 @@
 """Linkability: the release shows that two separate records belong to one person."""
 
 from synthgate.engine.policy import Policy
+from synthgate.engine.risk.further.trial import NO_TRIAL, Trial, TrialRisk
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.metrics import nearest_rows
-from synthgate.engine.risk.trial import NO_TRIAL, Trial, TrialRisk
+from synthgate.engine.risk.search.metrics import nearest_rows
 from synthgate.engine.study import Study
 
 

@@ -13,7 +13,7 @@ from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.lanes import HIGHEST_DISTANCE, LANES, lanes_within
+from synthgate.engine.risk.search.lanes import HIGHEST_DISTANCE, LANES, lanes_within
 from synthgate.engine.threads import in_threads
 
 Bytes = NDArray[np.uint8]

@@ -6,7 +6,7 @@ import numpy as np
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.risk import intervals
-from synthgate.engine.risk.membership import Scores
+from synthgate.engine.risk.membership.scores import Scores
 
 FALSE_POSITIVE_RATE = 0.001
 NATURAL_RATE = 0.0015

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from synthgate.engine.learn.binning import Bins
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.classes import Classes, stacked
+from synthgate.engine.risk.further.trial import NO_TRIAL, Trial, TrialRisk
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.trial import NO_TRIAL, Trial, TrialRisk
 from synthgate.engine.study import Study
 
 # How many sets of columns are tried, by the columns in a set. Large tables need fewer, as each

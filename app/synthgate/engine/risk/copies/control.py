@@ -9,10 +9,10 @@ from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.attacks.view import View
 from synthgate.engine.risk.classes import Classes
-from synthgate.engine.risk.copied import assess_copied
+from synthgate.engine.risk.copies.copied import assess_copied
 from synthgate.engine.risk.copies.lone import Lone
 from synthgate.engine.risk.copies.near import near_copies, views
-from synthgate.engine.risk.scene import Rows, Scene
+from synthgate.engine.risk.membership.scene import Rows, Scene
 
 SHARES = (0.0005, 0.002, 0.005, 0.01, 0.02, 0.05, 0.1, 0.25)
 # Rows repeat by nature where this share of rows made of shuffled columns are real rows too.

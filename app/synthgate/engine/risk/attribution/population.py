@@ -7,8 +7,8 @@ from typing import Literal, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.risk.attribution.pitman_yor import Fit
 from synthgate.engine.risk.classes import Classes, Cohort, stacked
-from synthgate.engine.risk.pitman_yor import Fit
 from synthgate.engine.study import Study
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.table import Column, Table

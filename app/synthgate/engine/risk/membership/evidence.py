@@ -13,8 +13,8 @@ from synthgate.engine.risk.attacks.classifier import some_columns
 from synthgate.engine.risk.classes import Classes, Cohort, varying
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.metrics import Floats
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.search.metrics import Floats
 from synthgate.engine.tables.table import Column, Table
 
 Holdout = Literal["usable", "missing", "incomplete", "overlapping", "shifted", "trained_on"]

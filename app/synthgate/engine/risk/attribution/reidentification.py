@@ -2,9 +2,9 @@
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
+from synthgate.engine.risk.attribution.population import Basis, Crowds, RealRows
 from synthgate.engine.risk.classes import Classes
 from synthgate.engine.risk.intervals import mean
-from synthgate.engine.risk.population import Basis, Crowds, RealRows
 from synthgate.engine.study import Study
 
 

@@ -12,7 +12,7 @@ from synthgate.engine.learn.discriminator import auc
 from synthgate.engine.learn.features import k_means, points
 from synthgate.engine.risk.attacks.classifier import some_columns
 from synthgate.engine.risk.intervals import area_error
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
 
 CELLS, SAMPLE, FEWEST_ROWS = 5, 2_000, 20
 

@@ -6,9 +6,9 @@ from functools import cache
 from scipy.special import entr
 
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.risk.attribution.lattice import Lattice, Node, moved
+from synthgate.engine.risk.attribution.matching import Matcher
 from synthgate.engine.risk.classes import Classes
-from synthgate.engine.risk.lattice import Lattice, Node, moved
-from synthgate.engine.risk.matching import Matcher
 from synthgate.engine.tables.transforms import Transform
 
 

@@ -5,26 +5,26 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from synthgate.engine.guard import guarded
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress
 from synthgate.engine.risk.attacks.protocol import Attack
 from synthgate.engine.risk.attacks.registry import PUBLISHED
-from synthgate.engine.risk.control import Control, positive_control
-from synthgate.engine.risk.copied import Copied, assess_copied
+from synthgate.engine.risk.copies.control import Control, positive_control
+from synthgate.engine.risk.copies.copied import Copied, assess_copied
 from synthgate.engine.risk.copies.exact import exact_copies
 from synthgate.engine.risk.copies.identifiers import identifiers
 from synthgate.engine.risk.copies.near import near_copies
 from synthgate.engine.risk.copies.outliers import outliers
 from synthgate.engine.risk.copies.rare_values import rare_values
 from synthgate.engine.risk.copies.tally import CheckName, CopyCheck
-from synthgate.engine.risk.data_copying import DataCopying, data_copying
-from synthgate.engine.risk.distances import distances
-from synthgate.engine.risk.evidence import Evidence, weigh_evidence
-from synthgate.engine.risk.exposure import exposure
-from synthgate.engine.risk.guard import guarded
 from synthgate.engine.risk.intervals import Bounds
-from synthgate.engine.risk.membership import Membership, Scores, assess_membership
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.data_copying import DataCopying, data_copying
+from synthgate.engine.risk.membership.distances import distances
+from synthgate.engine.risk.membership.evidence import Evidence, weigh_evidence
+from synthgate.engine.risk.membership.exposure import exposure
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.membership.scores import Membership, Scores, assess_membership
 
 CHECKS: dict[CheckName, Callable[[Scene, Policy], CopyCheck]] = {
     "exact_copies": exact_copies,

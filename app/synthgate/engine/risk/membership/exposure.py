@@ -7,11 +7,11 @@ import numpy as np
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.cells import SMALL_CELL, Cells
 from synthgate.engine.risk import intervals
-from synthgate.engine.risk.causes import MOST_ROWS, MOST_SUBGROUPS, ExposedRow, Subgroup
+from synthgate.engine.risk.attribution.causes import MOST_ROWS, MOST_SUBGROUPS, ExposedRow, Subgroup
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.membership import ROC_RATES, Scores
-from synthgate.engine.risk.scene import Scene
+from synthgate.engine.risk.membership.scene import Scene
+from synthgate.engine.risk.membership.scores import ROC_RATES, Scores
 
 MOST_COLUMNS = 10
 

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.policy import Policy
+from synthgate.engine.risk.attribution.lattice import Ladder, Lattice, Node
+from synthgate.engine.risk.attribution.learning import Lessons
+from synthgate.engine.risk.attribution.population import Crowds, RealRows
 from synthgate.engine.risk.classes import Classes, Cohort, rounded_like, varying
 from synthgate.engine.risk.intervals import Bounds, mean
-from synthgate.engine.risk.lattice import Ladder, Lattice, Node
-from synthgate.engine.risk.learning import Lessons
-from synthgate.engine.risk.population import Crowds, RealRows
 from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads

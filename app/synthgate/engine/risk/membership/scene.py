@@ -11,13 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.risk import metrics
-from synthgate.engine.risk.causes import MOST_ROWS
+from synthgate.engine.risk.attribution.causes import MOST_ROWS
 from synthgate.engine.risk.classes import Cohort, varying
-from synthgate.engine.risk.disguises import unmasked
-from synthgate.engine.risk.metrics import Encoding, Metric
-from synthgate.engine.risk.neighbours import Found
-from synthgate.engine.risk.values import Values, whole_rows
+from synthgate.engine.risk.membership.disguises import unmasked
+from synthgate.engine.risk.search import metrics
+from synthgate.engine.risk.search.metrics import Encoding, Metric
+from synthgate.engine.risk.search.neighbours import Found
+from synthgate.engine.risk.search.values import Values, whole_rows
 from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Column, Table
 from synthgate.engine.threads import in_threads

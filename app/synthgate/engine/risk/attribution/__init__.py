@@ -1,0 +1,1 @@
+"""Attribution: what an attacker learns by matching known people to rows of the release."""

@@ -1,0 +1,1 @@
+"""Privacy gain: shadow models attack the method, and not one release."""

@@ -1,0 +1,1 @@
+"""Rows as bytes, and the neighbour search over them."""
