@@ -12,7 +12,13 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from synthgate.engine.tables.levels import TEXT, flags, positions, recoded, tally
-from synthgate.engine.tables.numerals import EXACT, are_codes, may_be_grouped, places, spell_numbers
+from synthgate.engine.tables.notation.numerals import (
+    EXACT,
+    are_codes,
+    may_be_grouped,
+    places,
+    spell_numbers,
+)
 from synthgate.engine.tables.source import Limits
 from synthgate.engine.tables.table import Layout, Style
 

@@ -76,6 +76,6 @@ class Profile(Frozen):
 def profile(table: "Table", options: ReadOptions = NO_OPTIONS) -> Profile:
     """Count and suggest roles, keeping those that `options` gives."""
     # Imported here, as the API process needs the models above but no array library.
-    from synthgate.engine.tables.suggestions import describe
+    from synthgate.engine.tables.suggestions.roles import describe
 
     return describe(table, options)

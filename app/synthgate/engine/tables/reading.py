@@ -8,15 +8,16 @@ from itertools import filterfalse
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from synthgate.engine.tables.aligning import match_values
+from synthgate.engine.tables.alignment.coded import Matched, match_codes
+from synthgate.engine.tables.alignment.ordered import match_values
 from synthgate.engine.tables.cells import Cells, Codebook, Sheet
-from synthgate.engine.tables.dates import SERIALS, form_of
 from synthgate.engine.tables.formats import open_sheet
-from synthgate.engine.tables.inference import Typed, infer
+from synthgate.engine.tables.inference.candidates import Habits, day_first
+from synthgate.engine.tables.inference.columns import Typed, infer
 from synthgate.engine.tables.levels import flags
-from synthgate.engine.tables.matching import Matched, match_codes
 from synthgate.engine.tables.names import match_names, tidy_names
-from synthgate.engine.tables.readings import Habits, day_first
+from synthgate.engine.tables.notation.dates import SERIALS, form_of
+from synthgate.engine.tables.notation.spellings import are_among
 from synthgate.engine.tables.source import (
     DEFAULT_LIMITS,
     ColumnOptions,
@@ -24,7 +25,6 @@ from synthgate.engine.tables.source import (
     ReadOptions,
     Source,
 )
-from synthgate.engine.tables.spellings import are_among
 from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 from synthgate.errors import InputError
 

@@ -18,7 +18,13 @@ import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from synthgate.engine.tables.cells import Cells, Sheet, gather
-from synthgate.engine.tables.margins import HEAD_ROWS, Head, find_head, head_size, trimmed
+from synthgate.engine.tables.formats.surroundings import (
+    HEAD_ROWS,
+    Head,
+    find_head,
+    head_size,
+    trimmed,
+)
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout
 from synthgate.engine.threads import in_threads, thread_count

@@ -11,7 +11,7 @@ from pyarrow import types
 
 from synthgate.engine.tables.cells import Cells, Sheet, cell_text, tidied
 from synthgate.engine.tables.levels import TEXT, joined
-from synthgate.engine.tables.numerals import EXACT
+from synthgate.engine.tables.notation.numerals import EXACT
 from synthgate.engine.tables.source import Limits
 from synthgate.engine.tables.table import Layout, Style
 

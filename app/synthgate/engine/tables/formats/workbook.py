@@ -12,7 +12,7 @@ import numpy as np
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from synthgate.engine.tables.cells import Sheet, cell_text, gather
-from synthgate.engine.tables.margins import find_head, head_size, trimmed
+from synthgate.engine.tables.formats.surroundings import find_head, head_size, trimmed
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout
 from synthgate.errors import InputError

@@ -8,17 +8,17 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from synthgate.engine.tables import dates
+from synthgate.engine.tables.alignment.coded import Matched, translations
+from synthgate.engine.tables.alignment.target import Target, Values
 from synthgate.engine.tables.cells import Cells, Codebook
-from synthgate.engine.tables.inference import STRAYS, Typed
+from synthgate.engine.tables.inference.candidates import day_first, sample_of
+from synthgate.engine.tables.inference.columns import STRAYS, Typed
 from synthgate.engine.tables.levels import TEXT
-from synthgate.engine.tables.matching import Matched, translations
-from synthgate.engine.tables.numerals import number_readings, read_bounds, read_numbers
-from synthgate.engine.tables.readings import day_first, sample_of
+from synthgate.engine.tables.notation import dates
+from synthgate.engine.tables.notation.numerals import number_readings, read_bounds, read_numbers
+from synthgate.engine.tables.notation.spellings import are_markers, truths
 from synthgate.engine.tables.source import ColumnOptions
-from synthgate.engine.tables.spellings import are_markers, truths
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
-from synthgate.engine.tables.target import Target, Values
 
 SENTINEL = re.compile(r"-[1-9]|-?9+[789]")
 

@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from synthgate.engine.tables.levels import TEXT, flags, joined
-from synthgate.engine.tables.numerals import spell_numbers
+from synthgate.engine.tables.notation.numerals import spell_numbers
 from synthgate.engine.tables.table import DAY, Style
 from synthgate.errors import InputError
 

@@ -8,11 +8,11 @@ from itertools import pairwise
 import numpy as np
 import pyarrow.compute as pc
 
-from synthgate.engine.tables import lexicon
 from synthgate.engine.tables.names import placeholder, words
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.profile import ColumnProfile, Guesses, Profile
 from synthgate.engine.tables.source import ColumnOptions, ReadOptions, Role
+from synthgate.engine.tables.suggestions import lexicon
 from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 from synthgate.errors import InputError
 

@@ -12,11 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from synthgate.engine.tables import dates
 from synthgate.engine.tables.cells import Cells, Codebook
 from synthgate.engine.tables.levels import TEXT, flags, positions, recoded, tally
-from synthgate.engine.tables.numerals import read_numbers
-from synthgate.engine.tables.spellings import are_among, are_markers, plain, truths
+from synthgate.engine.tables.notation import dates
+from synthgate.engine.tables.notation.numerals import read_numbers
+from synthgate.engine.tables.notation.spellings import are_among, are_markers, plain, truths
 from synthgate.engine.tables.table import Column
 
 GAP = pa.array([""], TEXT)

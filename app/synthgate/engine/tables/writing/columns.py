@@ -9,11 +9,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import types
 
-from synthgate.engine.tables import dates
 from synthgate.engine.tables.formats.typed import PER_SECOND, category_texts, is_text
 from synthgate.engine.tables.levels import TEXT, compacted, positions, recoded
-from synthgate.engine.tables.numerals import EXACT, spell_numbers
-from synthgate.engine.tables.spellings import BOOLEANS
+from synthgate.engine.tables.notation import dates
+from synthgate.engine.tables.notation.numerals import EXACT, spell_numbers
+from synthgate.engine.tables.notation.spellings import BOOLEANS
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
 ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S"}

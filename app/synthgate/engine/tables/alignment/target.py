@@ -7,8 +7,8 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from synthgate.engine.tables.inference import Typed
-from synthgate.engine.tables.matching import overlap
+from synthgate.engine.tables.alignment.coded import overlap
+from synthgate.engine.tables.inference.columns import Typed
 from synthgate.engine.tables.table import DATE_TYPES, Column, round_to
 
 Values = NDArray[np.float64]

@@ -8,14 +8,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from synthgate.engine.tables import dates, lexicon
 from synthgate.engine.tables.cells import Cells
+from synthgate.engine.tables.inference.candidates import Habits, Reading, best_readings
 from synthgate.engine.tables.levels import flags, recoded
 from synthgate.engine.tables.names import words
-from synthgate.engine.tables.numerals import NUMERAL, precision, read_bounds, read_numbers
-from synthgate.engine.tables.readings import Habits, Reading, best_readings
+from synthgate.engine.tables.notation import dates
+from synthgate.engine.tables.notation.numerals import NUMERAL, precision, read_bounds, read_numbers
+from synthgate.engine.tables.notation.spellings import BOOLEANS, are_among, are_markers, truths
 from synthgate.engine.tables.source import ColumnOptions, ColumnType
-from synthgate.engine.tables.spellings import BOOLEANS, are_among, are_markers, truths
+from synthgate.engine.tables.suggestions import lexicon
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column, Style
 from synthgate.errors import InputError
 

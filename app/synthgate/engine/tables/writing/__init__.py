@@ -12,9 +12,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import xlsxwriter
 
-from synthgate.engine.tables import dates
 from synthgate.engine.tables.levels import TEXT, joined
-from synthgate.engine.tables.outputs import (
+from synthgate.engine.tables.notation import dates
+from synthgate.engine.tables.table import DATE_TYPES, Column, Table
+from synthgate.engine.tables.writing.columns import (
     ISO,
     as_arrow,
     as_series,
@@ -23,7 +24,6 @@ from synthgate.engine.tables.outputs import (
     seconds_per_unit,
     spelt,
 )
-from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 from synthgate.errors import InputError, LimitError
 
 BATCH_CELLS = 2_000_000

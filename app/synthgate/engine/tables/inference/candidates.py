@@ -7,18 +7,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.tables import dates
 from synthgate.engine.tables.cells import Cells
 from synthgate.engine.tables.names import words
-from synthgate.engine.tables.numerals import (
+from synthgate.engine.tables.notation import dates
+from synthgate.engine.tables.notation.numerals import (
     NUMERAL,
     OTHER_MARK,
     are_codes,
     number_readings,
     precision,
 )
+from synthgate.engine.tables.notation.spellings import are_markers
 from synthgate.engine.tables.source import ColumnOptions
-from synthgate.engine.tables.spellings import are_markers
 from synthgate.engine.tables.table import Style
 
 SAMPLE = 30

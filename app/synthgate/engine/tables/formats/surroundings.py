@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.tables.cells import Cells, Sheet
-from synthgate.engine.tables.dates import fitting_forms
-from synthgate.engine.tables.numerals import NUMERAL
+from synthgate.engine.tables.notation.dates import fitting_forms
+from synthgate.engine.tables.notation.numerals import NUMERAL
+from synthgate.engine.tables.notation.spellings import MARKERS
 from synthgate.engine.tables.source import ReadOptions
-from synthgate.engine.tables.spellings import MARKERS
 from synthgate.errors import InputError
 
 # The header is looked for in this many rows, judged on this many columns.

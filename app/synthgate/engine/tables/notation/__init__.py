@@ -1,0 +1,1 @@
+"""How numbers, dates and words are written, read and spelt for a whole array at once."""

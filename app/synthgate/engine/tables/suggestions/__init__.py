@@ -1,0 +1,1 @@
+"""Suggesting each column's role."""
