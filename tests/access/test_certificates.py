@@ -13,7 +13,7 @@ from sqlalchemy import update
 from typer.testing import CliRunner
 
 from synthgate.cli import app as cli
-from synthgate.engine.tables import writing
+from synthgate.engine.tables.writing import workbook
 from synthgate.service.jobs.models import Job
 from synthgate.verification.certificate import Certificate, check_release
 from synthgate.verification.signed import NotVerified, opened, read_keys
@@ -149,7 +149,7 @@ def test_the_verdict_that_is_signed_is_not_the_databases_to_change(office):
 
 
 def test_a_table_too_large_for_a_workbook_is_certified_in_the_other_formats(office, monkeypatch):
-    monkeypatch.setattr(writing, "WORKBOOK_CELLS", 10)
+    monkeypatch.setattr(workbook, "WORKBOOK_CELLS", 10)
     said = office.certificate(f"/jobs/{office.job()}").json()["statement"]
     assert list(said["sha256"]) == ["csv", "parquet"]
 

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from python_calamine import CalamineWorkbook
 
 from synthgate.engine.tables.archive import dump_table, load_table
 from synthgate.engine.tables.minting import mint
@@ -153,3 +154,24 @@ def test_a_minted_categorical_does_not_list_the_real_values():
     table = read(pd.DataFrame({"name": pd.Categorical(["Ann", "Bob"])}))
     frame = to_frame(table.holding([mint(table["name"], 2, np.random.default_rng(0))]))
     assert not {"Ann", "Bob"} & set(frame["name"].cat.categories)
+
+
+def test_a_workbook_holds_any_text_and_every_digit():
+    text = ["007", " a\tb", "1\r\n2", "a&b<c>", "_x0041_", "bell\a", "😀", "TRUE"]
+    numbers = [0.1 + 0.2, 1e-300, -1.5e300, np.inf, np.nan, 2.0**53, 0, 1 / 3]
+    table = Table(
+        (
+            Column("text", "text", np.arange(8, dtype=np.int32), pa.array(text, pa.large_string())),
+            Column("number", "number", np.array(numbers)),
+        )
+    )
+    book = CalamineWorkbook.from_filelike(io.BytesIO(write_table(table, "xlsx")))
+    rows = book.get_sheet_by_name("Sheet1", load_merged_cells=False).to_python()[1:]
+    assert [row[0] for row in rows] == text
+    assert [row[1] for row in rows] == [*numbers[:3], "inf", "", *numbers[5:]]
+
+
+def test_a_cell_too_long_for_a_workbook_is_refused():
+    assert write_table(read(pd.DataFrame({"x": ["é" * 32_767]})), "xlsx")
+    with pytest.raises(LimitError, match="32,767 characters"):
+        write_table(read(pd.DataFrame({"x": ["😀" * 16_384]})), "xlsx")

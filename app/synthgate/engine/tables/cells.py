@@ -158,6 +158,8 @@ def cell_text(value: Any) -> str:
         return value
     if value is None:
         return ""
+    if isinstance(value, bool):
+        return str(value).lower()
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e21:
         return str(int(value))
     if isinstance(value, bytes):

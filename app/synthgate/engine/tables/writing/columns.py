@@ -20,26 +20,38 @@ ISO = {"date": "%Y-%m-%d", "datetime": "%Y-%m-%d %H:%M:%S"}
 FAILED_CAST = (pa.ArrowException, ValueError, TypeError, OverflowError)
 
 
-def spelt(column: Column) -> tuple[pa.Array, pa.Array]:
-    """The distinct values in the column's style, and each row's place among them or null."""
+def distinct(column: Column) -> tuple[pa.Array, pa.Array]:
+    """The distinct numbers or levels, and each row's place among them or null."""
+    if column.ordered:
+        encoded = pc.dictionary_encode(pa.array(column.values, from_pandas=True))
+        return encoded.dictionary, encoded.indices
+    column = compacted(column)
+    return column.levels.cast(TEXT), pa.array(column.values, mask=column.missing)
+
+
+def spell(column: Column, values: pa.Array) -> pa.Array:
+    """Some of the column's distinct values, in its style."""
     if not column.ordered:
-        column = compacted(column)
-        return column.levels.cast(TEXT), pa.array(column.values, mask=column.missing)
-    encoded = pc.dictionary_encode(pa.array(column.values, from_pandas=True))
-    values, style = np.asarray(encoded.dictionary), column.style
+        return values
     if column.type not in DATE_TYPES:
-        return spell_numbers(values, style), encoded.indices
-    style = replace(style, date_format=style.date_format or ISO[column.type])
-    return dates.spell_dates(values * seconds_per_unit(column), style), encoded.indices
+        return spell_numbers(np.asarray(values), column.style)
+    style = replace(column.style, date_format=column.style.date_format or ISO[column.type])
+    return dates.spell_dates(np.asarray(values) * seconds_per_unit(column), style)
+
+
+def holds_truths(column: Column) -> bool:
+    """Whether its words are true and false, which typed formats have a type for."""
+    words = tuple(word.lower() for word in column.levels[:2].to_pylist())
+    return column.type == "boolean" and words == BOOLEANS[0] and column.values.max(initial=0) < 2
 
 
 def seconds_per_unit(column: Column) -> int:
     return DAY if column.type == "date" else 1
 
 
-def as_text(column: Column) -> pa.Array:
-    text, places = spelt(column)
-    text = text.take(places)
+def _as_text(column: Column) -> pa.Array:
+    values, places = distinct(column)
+    text = spell(column, values).take(places)
     return text.fill_null(column.style.missing) if column.style.missing else text
 
 
@@ -49,10 +61,10 @@ def as_arrow(column: Column) -> pa.Array:
     if stored is not None:
         with suppress(*FAILED_CAST):
             return _stored(column, stored)
-    return natural(column)
+    return _natural(column)
 
 
-def natural(column: Column) -> pa.Array:
+def _natural(column: Column) -> pa.Array:
     missing = column.missing
     if column.type in DATE_TYPES:
         micro = dates.microseconds(column.values * seconds_per_unit(column))
@@ -71,27 +83,26 @@ def natural(column: Column) -> pa.Array:
             column.type == "integer" and ((np.abs(known) < EXACT) & (known == known.round())).all()
         )
         return pa.array(known.astype(np.int64) if whole else known, mask=missing)
-    words = tuple(word.lower() for word in column.levels[:2].to_pylist())
-    if column.type == "boolean" and words == BOOLEANS[0] and column.values.max(initial=0) < 2:
+    if holds_truths(column):
         return pa.array(column.values == 1, mask=missing)
-    text, places = spelt(column)
-    return text.take(places)
+    levels, places = distinct(column)
+    return levels.take(places)
 
 
 def _stored(column: Column, stored: pa.DataType) -> pa.Array:
     if types.is_dictionary(stored):
         return pc.dictionary_encode(_stored(column, stored.value_type)).cast(stored)
     if is_text(stored):
-        return as_text(column).cast(stored)
+        return _as_text(column).cast(stored)
     numeric = types.is_integer(stored) or types.is_floating(stored) or types.is_decimal(stored)
     if types.is_decimal(stored) or (numeric and column.type not in ("integer", "number")):
-        return as_text(replace(column, style=replace(column.style, missing=""))).cast(stored)
+        return _as_text(replace(column, style=replace(column.style, missing=""))).cast(stored)
     if types.is_duration(stored):
         ticks = pa.array(np.round(column.values * PER_SECOND[stored.unit]), from_pandas=True)
         return ticks.cast(pa.int64(), safe=False).cast(stored)
     if types.is_floating(stored):
         return pa.array(column.values, from_pandas=True).cast(stored, safe=False)
-    return natural(column).cast(stored)
+    return _natural(column).cast(stored)
 
 
 def as_series(column: Column) -> pd.Series:
