@@ -12,12 +12,11 @@ from synthgate.engine.spec import JobSpec
 from synthgate.engine.tables.source import Limits, Source
 from synthgate.service.api import create_app
 from synthgate.service.auth.refusals import guard_access
-from synthgate.service.certificates import hashing
-from synthgate.service.datasets import work as reading
 from synthgate.service.jobs import work as assessing
 from synthgate.service.tasks import service as tasks
 from synthgate.service.tasks.waiting import Watcher
 from tests.service.deployment import ADMIN_KEY, expect
+from tests.service.stores import do_all, do_next
 
 TERMS = {"purpose": "Teaching", "legal_basis": "Article 89 GDPR", "recipient": "recipient"}
 
@@ -98,7 +97,7 @@ class Office:
             "/v1/datasets", params=query, content=content or people_csv()
         )
         id = expect(202, answer)["id"]
-        self._work("small_reads", reading)
+        do_next(self.context, ["small_reads"])
         return id
 
     def job(self, verdict="pass", dataset_id=None, by=None, **settings):
@@ -111,7 +110,9 @@ class Office:
             work = assessing.begin(tx, claim)
         work.release.store(self.context.storage, _outcome().release, "csv")
         judged = {"verdict": verdict, "policy": work.order.policy}
-        self._end(assessing, claim, _outcome().result.model_copy(update=judged))
+        with self.context.transaction() as tx:
+            assert tasks.finish(tx, claim)
+            assessing.succeed(tx, claim, _outcome().result.model_copy(update=judged))
         return id
 
     def approved(self, job_id, **terms):
@@ -123,17 +124,6 @@ class Office:
         """The answer, once any hashing that it asked for is done."""
         by, url = by or self.analyst, f"/v1{path}/certificate?wait=0"
         if (answer := by.get(url)).status_code == 503:
-            self._work("small_reads", hashing)
+            do_all(self.context, ["small_reads"])
             answer = by.get(url)
         return answer
-
-    def _work(self, lane, kind):
-        with self.context.transaction() as tx:
-            claim = tasks.claim_next(tx, [lane], take_over=False)
-            work = kind.begin(tx, claim)
-        self._end(kind, claim, work(self.context.storage, silent))
-
-    def _end(self, kind, claim, output):
-        with self.context.transaction() as tx:
-            assert tasks.finish(tx, claim)
-            kind.succeed(tx, claim, output)

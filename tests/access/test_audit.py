@@ -15,10 +15,12 @@ from synthgate.service.audit import reading
 from synthgate.service.audit.checking import sign_checkpoints
 from synthgate.service.audit.models import AuditEvent, Head, SigningKey, StoredCheckpoint
 from synthgate.service.audit.service import record
+from synthgate.service.audit.signer import Signer
 from synthgate.service.auth.service import authenticate
 from synthgate.service.context import Context
-from synthgate.service.installation import rotate_master_key
-from synthgate.verification.trail import Event
+from synthgate.service.rotation import rotate_master_key, rotate_signing_key
+from synthgate.verification.signed import opened, read_keys
+from synthgate.verification.trail import Checkpoint, Event
 from tests.access.office import Person
 from tests.service.deployment import expect
 
@@ -189,10 +191,11 @@ def test_concurrent_writers_keep_the_chain_whole(either_office, monkeypatch):
 
     with ThreadPoolExecutor(writers) as pool:
         writing = pool.map(write, range(writers))
+        rotate_signing_key(office.context)
         assert office.reviewer.read("/audit/verify")["intact"]
         list(writing)
     found = office.reviewer.read("/audit/verify")
-    assert (found["intact"], found["events"]) == (True, EVENTS + writers * each)
+    assert (found["intact"], found["events"]) == (True, EVENTS + writers * each + 1)
 
 
 def test_the_recipe_of_a_hash_stays_as_stored_trails_need_it():
@@ -286,3 +289,34 @@ def test_refusals_are_recorded_but_nobody_can_flood_the_trail(office):
         "status": 403,
         "code": "wrong_role",
     }
+
+
+def test_a_new_signing_key_keeps_every_trail_and_checkpoint(either_office):
+    office, other = either_office, either_office.other_project()
+    kept = office.reviewer.make("/audit/checkpoints")
+    (old,) = office.reviewer.read("/signing-keys")["keys"]
+    kids = [rotate_signing_key(office.context) for _ in range(2)]
+    keys = office.reviewer.read("/signing-keys")["keys"]
+    assert [key["kid"] for key in keys] == [*kids[::-1], old["kid"]]
+    assert expect(200, office.reviewer.post("/v1/audit/verify", json=kept))["intact"]
+    assert other.read("/audit/verify")["intact"]
+    assert len(other.events("signing_key.rotated")) == 2
+    latest = json.dumps(office.reviewer.make("/audit/checkpoints"))
+    assert opened(latest, Checkpoint, read_keys(json.dumps({"keys": keys[:1]})))
+
+
+def test_a_replaced_signing_key_can_seal_nothing_more(office):
+    rotate_signing_key(office.context)
+    office.admin.hire("analyst")
+    with office.context.transaction() as tx:
+        old, last = Signer.every(tx)[0], events(tx)[-1]
+        before = old.head_seal(last.project_id, last.sequence - 1, last.previous)
+        last.seal = old.event_seal(before, last.hash)
+    assert office.reviewer.read("/audit/verify")["code"] == "bad_seal"
+
+
+def test_a_new_signing_key_does_not_heal_a_cut(office):
+    with office.context.transaction() as tx:
+        then_rehash(remove(EVENTS))(tx)
+    rotate_signing_key(office.context)
+    assert office.reviewer.read("/audit/verify")["intact"] is False

@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 from synthgate.cli import app as cli
 from synthgate.engine.tables.writing import workbook
 from synthgate.service.jobs.models import Job
+from synthgate.service.rotation import rotate_signing_key
 from synthgate.verification.certificate import Certificate, check_release
 from synthgate.verification.signed import NotVerified, opened, read_keys
 from tests.access.office import Office
@@ -133,6 +134,23 @@ def test_it_states_the_approval_and_falls_with_it(either_office, verify):
     expect(410, office.certificate(f"/jobs/{job_id}"), "certificate_revoked")
     unrelated = office.other_project().read("/revocations")
     assert verify(content, plain, keys, revocations=unrelated).exit_code == 2
+
+
+def test_it_outlasts_its_signing_key_and_can_be_had_under_the_new_one(office, verify):
+    job_id = office.job()
+    content, before, _ = papers(office, job_id)
+    rotate_signing_key(office.context)
+    _, after, keys = papers(office, job_id)
+    newest = {"keys": keys["keys"][:1]}
+    assert after["statement"] == before["statement"]
+    assert verify(content, before, keys).exit_code == verify(content, after, newest).exit_code == 0
+    assert verify(content, before, newest).exit_code == 1
+
+
+def test_it_names_whoever_made_both_peoples_keys(office, verify):
+    job_id = office.job()
+    office.approved(job_id)
+    assert 'common maker: "bootstrap"' in verify(*papers(office, job_id)).output
 
 
 def test_it_expires(context, verify):

@@ -207,7 +207,7 @@ def test_a_member_of_two_projects_chooses(office, issuer):
 
 
 def test_members_are_told_apart_by_their_accounts(context, issuer):
-    office = office_with(context, issuer.url, approvers_sign_in=True)
+    office = office_with(context, issuer.url)
 
     def member(by, subject, name, role="admin"):
         made = by.make("/members", name=name, role=role, subject=subject)
@@ -222,7 +222,7 @@ def test_members_are_told_apart_by_their_accounts(context, issuer):
     expect(403, office.reviewer.decide(id), "sign_in_needed")
     expect(204, bob.delete(f"/v1/members/{alice.id}"))
     expect(403, member(bob, "alice", "An alias").decide(id), "same_person")
-    expect(200, bob.decide(id))
+    assert expect(200, bob.decide(id))["common_maker"] is None
 
 
 def test_a_provider_that_is_down_or_misnamed_admits_nobody_and_keys_still_work(context, issuer):

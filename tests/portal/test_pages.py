@@ -3,12 +3,12 @@ import re
 
 import pytest
 
-from synthgate.service.datasets import work as reading
-from synthgate.service.portal import datasets
+from synthgate.service.portal import datasets, releases
 from synthgate.service.portal.corrections import handle
 from tests.access.office import TERMS
 from tests.needs import need_extra
 from tests.portal.browsing import Visitor, words_of
+from tests.service.stores import do_next
 
 
 @pytest.fixture(autouse=True)
@@ -36,7 +36,7 @@ def test_only_what_was_changed_becomes_a_correction(office, as_):
     form = {f"role-{handle('age')}": "sensitive", f"type-{handle('age')}": "integer"}
     analyst.submit(f"/datasets/{id}", **form, missing="?, -9", encoding="", person_id="")
     assert "Reading the file" in analyst.read(f"/datasets/{id}")
-    office._work("small_reads", reading)
+    do_next(office.context, ["small_reads"])
     options = office.analyst.read(f"/datasets/{id}")["options"]
     assert (options["missing"], options["encoding"], options["person_id"]) == (
         ["?", "-9"],
@@ -99,6 +99,8 @@ def test_running_again_keeps_every_setting(office, as_):
         transforms=[{"column": "age", "action": "band", "width": 5}],
     )
     page = analyst.get(f"/datasets/{id}/assess", params={"like": job}).text
+    assert "age: band (width 5)" in page
+    assert "<dt>Sensitive</dt><dd>None</dd>" in page
     form = dict(re.findall(r'<input id="\w+" name="(\w+)" value="(.*?)"', page))
     for name, options in re.findall(r'<select id="(\w+)"(.*?)</select>', page, re.S):
         form[name] = "".join(re.findall(r'value="(\w+)"[^>]* selected', options))
@@ -141,9 +143,20 @@ def test_a_reviewer_decides_with_every_attempt_and_earlier_release_in_view(offic
     seen = reviewer.read(page)
     for expected in ("3 in all", "4711", "lucky pass", "been downloaded", "An earlier study"):
         assert expected in seen
-    assert "give a `reason`" in words_of(reviewer.submit(f"{page}/rejected", reason=""))
+    assert "give a “reason”" in words_of(reviewer.submit(f"{page}/rejected", reason=""))
     reviewer.submit(f"{page}/approved", reason="")
     assert "Decided by reviewer" in reviewer.read(page)
+
+
+def test_attempts_come_in_pages_and_the_warnings_cover_them_all(office, as_, monkeypatch):
+    monkeypatch.setattr(releases, "ATTEMPTS_SHOWN", 1)
+    id = office.upload()
+    office.job("fail", id, seed=471147114711)
+    page = f"/releases/{office.analyst.ask(office.job(dataset_id=id))}"
+    first, second = (as_("reviewer").read(page, start=start) for start in (0, 1))
+    assert ("471147114711" in first, "471147114711" in second) == (False, True)
+    assert "lucky pass" in first
+    assert "Attempts 1 to 1 of 2. Next" in first
 
 
 def test_nobody_approves_their_own_request_and_a_fail_needs_a_reason(office, as_):

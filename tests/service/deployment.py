@@ -63,7 +63,7 @@ class Api(httpx.Client):
         return answer.content
 
     def with_role(self, role):
-        made = expect(201, self.post("/v1/keys", json={"name": f"a {role}", "role": role}))
+        made = expect(201, self.post("/v1/keys", json={"name": f"the {role}", "role": role}))
         return Api(self.base_url, made["key"])
 
 

@@ -35,7 +35,7 @@ from synthgate.service.problems import Failure
 from synthgate.service.settings import Settings
 from synthgate.service.tasks.service import finish
 from tests.service.deployment import ADMIN_KEY, cohort_csv, expect
-from tests.service.stores import add_dataset, add_job, claim, do_next
+from tests.service.stores import add_dataset, add_job, claim, do_all, do_next
 
 # Opens nothing but this store of simulated people.
 MASTER_KEY = "dGhlIG1hc3RlciBrZXkgb2YgdGhlIHRlc3Qgc3RvcmU="
@@ -44,6 +44,7 @@ SETTINGS = {
     "webhook_hosts": "127.0.0.1",
     "oidc_issuer": "http://127.0.0.1",  # neither is ever called
     "oidc_client_id": "synthgate",
+    "approvers_sign_in": False,
     "certificate_days": 36500,
 }
 
@@ -95,7 +96,7 @@ def fill(store):
             add_member(tx, admin, MemberRequest(name="member", role="analyst", subject="member"))
             second = add_key(tx, None, admin.project_id, KeyRequest(name="b", role="reviewer"))
             decide(tx, caller_by_id(tx, second.id), approval, "approved", "simulated people")
-        store.announce = lambda: do_next(store)  # the certificate's hashes
+        store.announce = lambda: do_all(store)  # the release's files
         expect(200, api.get(f"/v1/jobs/{made}/certificate"))
         store.announce = lambda: None
         queued = add_job(store, admin, real)

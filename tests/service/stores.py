@@ -7,12 +7,14 @@ from fastapi import Request
 
 from synthgate.engine.progress import silent
 from synthgate.engine.tables.source import ReadOptions
+from synthgate.errors import SynthgateError
 from synthgate.service.datasets.upload import upload_dataset
 from synthgate.service.jobs.request import JobRequest
 from synthgate.service.jobs.service import submit_job
+from synthgate.service.problems import Failure
 from synthgate.service.tasks import service as tasks
 from synthgate.service.tasks.models import Lane
-from synthgate_workers.attempt import work_of
+from synthgate_workers.attempt import WORK
 from tests.service.deployment import cohort_csv
 
 LANES = get_args(Lane)
@@ -24,15 +26,25 @@ def claim(store, lanes=LANES, take_over=False):
 
 
 def do_next(store, lanes=LANES):
-    held = claim(store, lanes)
-    work = work_of(held)
-    with store.transaction() as tx:
-        perform = work.begin(tx, held)
-    output = perform(store.storage, silent)
+    """The output of the next task, or None if there is none."""
+    if (held := claim(store, lanes)) is None:
+        return None
+    work = WORK[held.kind]
+    try:
+        with store.transaction() as tx:
+            perform = work.begin(tx, held)
+        output, end = perform(store.storage, silent), work.succeed
+    except SynthgateError as error:
+        output, end = Failure.of(error), work.fail
     with store.transaction() as tx:
         assert tasks.finish(tx, held)
-        work.succeed(tx, held, output)
+        end(tx, held, output)
     return output
+
+
+def do_all(store, lanes=LANES):
+    while do_next(store, lanes):
+        pass
 
 
 def add_dataset(store, caller, content=None):

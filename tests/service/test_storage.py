@@ -7,7 +7,7 @@ import random
 import pytest
 
 from synthgate.errors import InputError, SynthgateError
-from synthgate.service.encryption import DataKey, MasterKeys, new_master_key
+from synthgate.service.encryption import DataKey, MasterKeys, new_master_key, plain_size
 from synthgate.service.settings import Settings
 from synthgate.service.storage import Storage
 from tests.service.deployment import Deployment, cohort_csv, expect
@@ -46,6 +46,11 @@ def test_what_is_written_is_read_back_and_stored_encrypted(storage, content):
     for path in ("a/whole", "a/streamed"):
         assert storage.read(path, KEY) == content
         assert (content[:9] or b"Alice") not in bytes(storage.store.get(path).bytes())
+
+
+def test_a_files_size_is_known_before_it_is_decrypted():
+    for size in (0, 1, 16383, 16384, 16385, 3 * 16384, 100_000):
+        assert plain_size(len(KEY.encrypt("a", LARGE[:size]))) == size
 
 
 def test_a_refused_stream_leaves_nothing(storage, tmp_path):

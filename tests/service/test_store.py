@@ -14,8 +14,9 @@ from synthgate.errors import SynthgateError
 from synthgate.service.backup import back_up, restore
 from synthgate.service.context import Context
 from synthgate.service.encryption import new_master_key
-from synthgate.service.installation import check_installation, migrate, rotate_master_key
+from synthgate.service.installation import check_installation, migrate
 from synthgate.service.models import all_tables
+from synthgate.service.rotation import rotate_master_key
 from synthgate.service.settings import Settings
 from tests.service.deployment import Deployment
 from tests.service.full_store import answer_of, client, keep, open_store

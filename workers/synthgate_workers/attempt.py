@@ -9,24 +9,24 @@ from typing import Any, TypeVar
 
 import psutil
 import structlog
-from sqlalchemy.exc import InterfaceError, InternalError, OperationalError, TimeoutError
 
 from synthgate.errors import SynthgateError
-from synthgate.service.certificates import hashing
 from synthgate.service.context import Context, Transaction
 from synthgate.service.datasets import work as reading
+from synthgate.service.db import OUTAGE
 from synthgate.service.jobs import work as assessing
 from synthgate.service.problems import Failure
+from synthgate.service.releases import work as writing
 from synthgate.service.tasks import service as tasks
 from synthgate_workers.child import OUT_OF_MEMORY, UNFORESEEN
 from synthgate_workers.processes import Child, Processes
 
 Output = TypeVar("Output")
 
+WORK: dict[str, tasks.Work] = {"ds": reading, "job": assessing, "file": writing}
 MOST_ATTEMPTS = 3
 WATCH_SECONDS = 0.1
 HEARTBEAT_SECONDS = 0.5
-OUTAGE = (OperationalError, InterfaceError, InternalError, TimeoutError)
 CRASHED = Failure(
     code="crashed",
     detail=f"The process doing this work was lost {MOST_ATTEMPTS} times, most likely for lack of "
@@ -44,12 +44,6 @@ class Break(Enum):
     SHUTDOWN = auto()
 
 
-def work_of(claim: tasks.Claim) -> tasks.Work:
-    if claim.subject_id.startswith(hashing.PREFIX):
-        return hashing
-    return assessing if claim.subject_id.startswith("job_") else reading
-
-
 class Attempt:
     def __init__(
         self, context: Context, processes: Processes, stopping: Event, claim: tasks.Claim
@@ -58,7 +52,7 @@ class Attempt:
         self.processes = processes
         self.stopping = stopping
         self.claim = claim
-        self.work = work_of(claim)
+        self.work = WORK[claim.kind]
 
     def run(self) -> None:
         started = time.monotonic()

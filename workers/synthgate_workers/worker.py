@@ -11,10 +11,11 @@ import structlog
 from synthgate.service.audit.checking import sign_checkpoints
 from synthgate.service.context import Context
 from synthgate.service.datasets.deletion import apply_retention, remove_strays
+from synthgate.service.db import OUTAGE
 from synthgate.service.tasks.models import Lane
 from synthgate.service.tasks.service import Claim, claim_next
 from synthgate.service.webhooks.outbox import deliver_due
-from synthgate_workers.attempt import OUTAGE, Attempt
+from synthgate_workers.attempt import Attempt
 from synthgate_workers.processes import Processes
 
 LANES: tuple[Lane, ...] = get_args(Lane)
@@ -53,7 +54,7 @@ class Worker:
     def work(self, claim: Claim | None = None) -> None:
         """Do tasks in this thread until there is none that this worker has room for."""
         while claim := claim or self._claim():
-            label = "job_id" if claim.lane.endswith("jobs") else "dataset_id"
+            label = "dataset_id" if claim.kind == "ds" else f"{claim.kind}_id"
             labels = {label: claim.subject_id, "attempt": claim.attempt}
             with structlog.contextvars.bound_contextvars(**labels):
                 try:

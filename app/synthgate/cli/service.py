@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from synthgate.errors import SynthgateError
+from synthgate.errors import SynthgateError, explain
 
 if TYPE_CHECKING:
     from synthgate.service.context import Context
@@ -25,7 +25,6 @@ def operating() -> Iterator["Context"]:
 
     from synthgate.service.context import Context
     from synthgate.service.logs import configure_logs
-    from synthgate.service.problems import explain
     from synthgate.service.settings import Settings
 
     try:
@@ -107,11 +106,21 @@ def migrate() -> None:
 @app.command()
 def rotate_key() -> None:
     """Wrap every stored key under a new master key. The service may stay up."""
-    from synthgate.service.installation import rotate_master_key
+    from synthgate.service.rotation import rotate_master_key
 
     with operating() as context:
         count = rotate_master_key(context)
     typer.echo(f"Wrapped {count:,} keys under the new master key.")
+
+
+@app.command()
+def rotate_signing_key() -> None:
+    """Sign with a new key from now on. What the old ones signed still verifies."""
+    from synthgate.service import rotation
+
+    with operating() as context:
+        kid = rotation.rotate_signing_key(context)
+    typer.echo(f"The new signing key is {kid}. Whoever verifies needs /v1/signing-keys again.")
 
 
 @app.command()

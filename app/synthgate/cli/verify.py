@@ -9,7 +9,7 @@ from typing import Annotated
 
 import typer
 
-from synthgate.errors import InputError
+from synthgate.cli.exits import errors_exit_with_two
 
 app = typer.Typer()
 
@@ -23,14 +23,12 @@ Keys = Annotated[
 def _checking() -> Iterator[None]:
     from synthgate.verification.signed import NotVerified
 
-    try:
-        yield
-    except NotVerified as error:
-        typer.echo(f"NOT VERIFIED. {error}")
-        raise typer.Exit(1) from None
-    except (InputError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(2) from None
+    with errors_exit_with_two():
+        try:
+            yield
+        except NotVerified as error:
+            typer.echo(f"NOT VERIFIED. {error}")
+            raise typer.Exit(1) from None
 
 
 @app.command()
@@ -57,7 +55,8 @@ def verify(
     typer.echo(f"Verdict: {said.verdict}, under {said.policy.name} version {said.policy.version}")
     if approval := said.approval:
         typer.echo(f"Approved: {approval.decided_at:%Y-%m-%d}")
-        for name in ("requester", "decider", "recipient", "purpose", "legal_basis", "reason"):
+        people = ("requester", "decider", "common_maker", "recipient")
+        for name in (*people, "purpose", "legal_basis", "reason"):
             if text := getattr(approval, name):  # quoted, so that it cannot add a line of its own
                 typer.echo(f"  {name.replace('_', ' ')}: {json.dumps(text, ensure_ascii=False)}")
     else:

@@ -20,6 +20,7 @@ from synthgate.service.middleware import RequestMiddleware
 from synthgate.service.policies import routes as policies
 from synthgate.service.portal import routes as portal
 from synthgate.service.problems import answer_errors_with_problems, documented
+from synthgate.service.releases import routes as releases
 from synthgate.service.tasks.waiting import Watcher
 from synthgate.service.webhooks import routes as webhooks
 
@@ -31,6 +32,7 @@ Send a key as `Authorization: Bearer KEY`. Errors are RFC 9457 problem documents
 VERSIONED = [
     datasets.router,
     jobs.router,
+    releases.router,
     reports.router,
     methods.router,
     policies.router,

@@ -3,9 +3,10 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar, TypeVarTuple
 
 import structlog
+from anyio import to_thread
 from fastapi import Depends, Request
 from sqlalchemy import ColumnElement, Float, cast, func, select
 from sqlalchemy.orm import Session
@@ -14,6 +15,9 @@ from synthgate.service.db import connect
 from synthgate.service.encryption import MasterKeys
 from synthgate.service.settings import Settings
 from synthgate.service.storage import Storage
+
+Arguments = TypeVarTuple("Arguments")
+Output = TypeVar("Output")
 
 MASTER_KEY_LOCK = "master key"
 
@@ -44,6 +48,17 @@ class Context:
                 step()
             except Exception:
                 log.warning("a step after a commit failed", exc_info=True)
+
+    async def run(
+        self, step: Callable[["Transaction", *Arguments], Output], *arguments: *Arguments
+    ) -> Output:
+        """One transaction for a route that is `async` because it also waits or streams."""
+
+        def transact() -> Output:
+            with self.transaction() as tx:
+                return step(tx, *arguments)
+
+        return await to_thread.run_sync(transact)
 
     def forget_old_pages(self) -> None:
         """SQLite zeroes what is deleted, but its log holds the old pages until it is emptied."""

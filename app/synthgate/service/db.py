@@ -18,6 +18,7 @@ from sqlalchemy import (
     event,
     make_url,
 )
+from sqlalchemy.exc import InterfaceError, InternalError, OperationalError, TimeoutError
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from synthgate.errors import SynthgateError
@@ -25,6 +26,8 @@ from synthgate.service.settings import Settings
 
 SQLITE_FILE = "synthgate.db"
 PATIENCE_SECONDS = 30
+OUTAGE = (OperationalError, InterfaceError, InternalError, TimeoutError)
+"""What may pass. `InternalError` covers a transaction that idled too long, and a standby."""
 
 
 class Moment(TypeDecorator[datetime]):

@@ -55,6 +55,12 @@ class DataKey:
         return model.model_validate(json.loads(plain[1:]))
 
 
+def plain_size(encrypted: int) -> int:
+    """Cobblestone puts 56 bytes first, and 16 after each 16 KiB and after the shorter rest."""
+    whole, rest = divmod(encrypted - 56 - 16, 16384 + 16)
+    return whole * 16384 + rest
+
+
 def _context(name: str) -> bytes:
     return f"synthgate/1/{name}".encode()
 

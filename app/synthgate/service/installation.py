@@ -1,4 +1,4 @@
-"""The store as a whole: making it, checking that this process fits it, and changing its key."""
+"""The store as a whole: making it, and checking that this process fits it."""
 
 from functools import cache
 
@@ -7,15 +7,13 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from cryptography.fernet import InvalidToken
-from sqlalchemy import select, update
+from sqlalchemy import select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from synthgate.errors import SynthgateError
-from synthgate.service.audit.service import record
-from synthgate.service.context import MASTER_KEY_LOCK, Context, Transaction
+from synthgate.service.context import Context, Transaction
 from synthgate.service.db import Record, Wrapped, new_id
 from synthgate.service.encryption import KEY_FILE, new_master_key
-from synthgate.service.models import all_tables
 
 
 class Installation(Record):
@@ -102,29 +100,3 @@ def check_keys_and_files(context: Context) -> None:
             "The file store does not belong with this database. Give every process the same "
             "SYNTHGATE_DATA_DIR or S3 bucket.",
         )
-
-
-def rotate_master_key(context: Context) -> int:
-    """Wrap every secret under a new master key, and return how many there are.
-
-    A key file gains the new key first and keeps the old ones, which earlier backups need. A key
-    given as a setting is the operator's to change: its first key is taken to be the new one.
-    """
-    check_installation(context)
-    keys, rewrapped = context.master_keys, 0
-    with context.transaction() as tx:
-        tx.lock(MASTER_KEY_LOCK)
-        if keys.file:
-            keys.write([new_master_key(), *keys.read()])
-        cipher = keys.cipher
-        for table in all_tables().sorted_tables:
-            for column in (c for c in table.columns if isinstance(c.type, Wrapped)):
-                for *ids, old in tx.execute(select(*table.primary_key, column)).all():
-                    if old is not None:
-                        row = (c == id for c, id in zip(table.primary_key, ids, strict=True))
-                        # The old value is in the test so that a key just destroyed stays so.
-                        change = update(table).where(*row, column == old)
-                        tx.execute(change.values({column: cipher.rotate(old)}))
-                        rewrapped += 1
-        record(tx, None, "master_key.rotated", secrets=rewrapped)
-    return rewrapped

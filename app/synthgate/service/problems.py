@@ -1,6 +1,6 @@
 """Every error leaves the API as an RFC 9457 problem document."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from http import HTTPStatus
 from typing import Any, Self
 
@@ -9,12 +9,12 @@ from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel
-from sqlalchemy.exc import OperationalError, TimeoutError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from synthgate.engine.frozen import Frozen
-from synthgate.errors import InputError, LimitError, SynthgateError
+from synthgate.errors import InputError, LimitError, SynthgateError, explain
+from synthgate.service.db import OUTAGE
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -84,15 +84,6 @@ def problem(
     return JSONResponse(body.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
-def explain(errors: Iterable[Mapping[str, Any]]) -> str:
-    """Pydantic's findings in words, without the input that they quote."""
-    findings = [
-        f"{'.'.join(map(str, error['loc']))}: {error['msg'].removeprefix('Value error, ')}"
-        for error in errors
-    ]
-    return "; ".join(findings[:10]).encode(errors="replace").decode()
-
-
 def describe(error: Exception) -> tuple[int, Failure]:
     """The status and words for any error. One that was not foreseen may quote a cell."""
     match error:
@@ -110,12 +101,11 @@ def describe(error: Exception) -> tuple[int, Failure]:
         case ClientDisconnect():
             return 400, Failure(code="disconnected", detail="The request ended too early.")
     log.error("request failed", exc_info=error)
-    match error:
-        case SynthgateError():
-            return 503, Failure.of(error)
-        case OperationalError() | TimeoutError():
-            detail = "The database is full, busy or out of reach. Try again shortly."
-            return 503, Failure(code="database_failed", detail=detail)
+    if isinstance(error, SynthgateError):
+        return 503, Failure.of(error)
+    if isinstance(error, OUTAGE):
+        detail = "The database is full, busy or out of reach. Try again shortly."
+        return 503, Failure(code="database_failed", detail=detail)
     detail = "Synthgate met a fault of its own. Give its operator the X-Request-ID of this answer."
     return 500, Failure(code="internal_error", detail=detail)
 

@@ -19,6 +19,7 @@ class Server(uvicorn.Server):
                 log_config=None,
                 access_log=False,
                 server_header=False,
+                forwarded_allow_ips=context.settings.trusted_proxies,
                 timeout_keep_alive=75,  # past the idle time of common proxies and clients
                 timeout_graceful_shutdown=20,
             )

@@ -9,8 +9,8 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 from synthgate.engine.tables.source import Limits
 
 
-class FromEnvironment(BaseSettings):
-    """The base of every group of settings."""
+class Settings(BaseSettings):
+    """Each is described in docs/deployment.md."""
 
     model_config = SettingsConfigDict(
         env_prefix="SYNTHGATE_",
@@ -19,10 +19,6 @@ class FromEnvironment(BaseSettings):
         frozen=True,
         hide_input_in_errors=True,
     )
-
-
-class Settings(FromEnvironment):
-    """Each is described in docs/deployment.md."""
 
     data_dir: Path = Path("synthgate-data")
     database_url: SecretStr | None = None
@@ -40,13 +36,14 @@ class Settings(FromEnvironment):
     limits: Limits = Limits()
     retention_days: PositiveFloat | None = None
     webhook_hosts: str = ""
+    trusted_proxies: str | None = None
 
     # These are described in docs/governance.md.
     oidc_issuer: str | None = None
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     oidc_audience: str | None = None
-    approvers_sign_in: bool = False
+    approvers_sign_in: bool | None = None
     requests_per_minute: PositiveInt = 30_000
     certificate_days: float = Field(default=365, gt=0, le=36500)
     epsilon_budget: float = Field(default=10, ge=0, allow_inf_nan=False)
@@ -58,3 +55,8 @@ class Settings(FromEnvironment):
     lease_seconds: PositiveFloat = 20
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
+
+    @property
+    def approvers_must_sign_in(self) -> bool:
+        """Wherever they can, unless the operator says not: keys cannot prove a second person."""
+        return bool(self.oidc_issuer) if self.approvers_sign_in is None else self.approvers_sign_in

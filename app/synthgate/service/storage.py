@@ -2,8 +2,10 @@
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from io import BytesIO
+from itertools import chain
 from typing import Any
 
 from anyio import to_thread
@@ -12,7 +14,7 @@ from obstore.exceptions import BaseError
 from obstore.store import LocalStore, S3Store
 
 from synthgate.errors import SynthgateError
-from synthgate.service.encryption import DataKey, flush_to_disk
+from synthgate.service.encryption import DataKey, flush_to_disk, plain_size
 from synthgate.service.settings import Settings
 
 FOLDER = "files"
@@ -27,16 +29,31 @@ class StorageError(SynthgateError):
 def _reported() -> Iterator[None]:
     try:
         yield
-    except (FileNotFoundError, InvalidTag) as error:
-        raise StorageError(
-            "stored_file_damaged",
-            "A stored file is missing or has been changed. Restore a backup, or upload it again.",
-        ) from error
     except (BaseError, OSError) as error:
         raise StorageError(
             "storage_failed",
             "The file store is full or out of reach. Try again once its operator has mended it.",
         ) from error
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    """In writing, the same `FileNotFoundError` means that there is no such bucket."""
+    with _reported():
+        try:
+            yield
+        except (FileNotFoundError, InvalidTag) as error:
+            raise StorageError(
+                "stored_file_damaged",
+                "A stored file is missing or has been changed. Restore a backup, or upload it "
+                "again.",
+            ) from error
+
+
+@dataclass(frozen=True)
+class Content:
+    size: int
+    chunks: Iterator[bytes]
 
 
 class Storage:
@@ -87,13 +104,21 @@ class Storage:
             if refusal:
                 raise refusal[0]
 
-    def stream(self, path: str, key: DataKey) -> Iterator[bytes]:
-        with _reported():
-            yield from key.decrypt(path, self.store.get(path).stream(CHUNK_BYTES))
+    def open(self, path: str, key: DataKey) -> Content:
+        """The first chunk is read at once, so that most failures show before an answer begins."""
+
+        def decrypted() -> Iterator[bytes]:
+            with _reading():
+                yield from key.decrypt(path, file.stream(CHUNK_BYTES))
+
+        with _reading():
+            file = self.store.get(path)
+        size, chunks = plain_size(file.meta["size"]), decrypted()
+        return Content(size, chain([next(chunks)], chunks))
 
     def read(self, path: str, key: DataKey) -> bytes:
         content = BytesIO()  # unlike a join, this never holds the file twice
-        content.writelines(self.stream(path, key))
+        content.writelines(self.open(path, key).chunks)
         return content.getvalue()
 
     def exists(self, path: str) -> bool:

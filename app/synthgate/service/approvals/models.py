@@ -31,6 +31,7 @@ class Approval(Owned):
     decider: Mapped[str | None]
     decided_at: Mapped[datetime | None]
     reason: Mapped[str | None]
+    common_maker: Mapped[str | None]
     revocation: Mapped[str | None]
 
     job: Mapped[Job] = relationship(lazy="selectin")

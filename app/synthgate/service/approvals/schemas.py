@@ -55,6 +55,8 @@ class ApprovalView(Frozen):
     decided_by: str | None
     decider: str | None
     reason: str | None
+    common_maker: str | None
+    """Who gave both the approver and the submitter their access, and so could have been both."""
     revocation: str | None
     """Why it was revoked."""
     created_at: datetime

@@ -8,7 +8,7 @@ from synthgate.service.approvals.schemas import ApprovalRequest, ApprovalView, G
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller, find, visible
 from synthgate.service.auth.models import Member
-from synthgate.service.auth.people import folded, may_be_one_person
+from synthgate.service.auth.people import common_maker, folded, may_be_one_person
 from synthgate.service.auth.schemas import after
 from synthgate.service.context import Transaction
 from synthgate.service.db import new_id, now
@@ -90,7 +90,7 @@ def decide(
         raise Conflict("wrong_status", message)
     if decision == "approved":
         job.result(tx)
-        _require_second_person(tx, caller, approval)
+        approval.common_maker = _check_second_person(tx, caller, approval)
     if not reason and (decision != "approved" or job.verdict != "pass"):
         why = f"The verdict is {job.verdict}" if decision == "approved" else "This is recorded"
         raise InputError("reason_needed", f"{why}, so give a `reason`.")
@@ -102,17 +102,20 @@ def decide(
         approval.decided_at, approval.reason = now(), reason
     evidence = {name: getattr(job, name) for name in ("verdict", "policy", "policy_version")}
     details = {"job_id": job.id, "recipient": approval.recipient, "reason": reason}
+    details["common_maker"] = approval.common_maker
     record(tx, caller, f"approval.{decision}", approval, **details, **evidence)
     return approval
 
 
-def _require_second_person(tx: Transaction, caller: Caller, approval: Approval) -> None:
-    if tx.context.settings.approvers_sign_in and not tx.get(Member, caller.id):
+def _check_second_person(tx: Transaction, caller: Caller, approval: Approval) -> str | None:
+    """Refuse the first person. Name any third who could have acted as both."""
+    if tx.context.settings.approvers_must_sign_in and not tx.get(Member, caller.id):
         raise Forbidden("sign_in_needed", "Here only a member who signs in may approve, not a key.")
-    submitters = {approval.requested_by, approval.job.created_by}
+    submitters = (approval.requested_by, approval.job.created_by)
     if any(may_be_one_person(tx, caller.id, submitter) for submitter in submitters):
         raise Forbidden(
             "same_person",
             "Someone else must approve: not whoever ran the job or asked, a key that they made, "
             "or the maker of their key.",
         )
+    return next(filter(None, (common_maker(tx, caller.id, id) for id in submitters)), None)

@@ -11,7 +11,7 @@ from synthgate.errors import InputError
 from synthgate.service.audit.models import AuditEvent, Head, StoredCheckpoint, event_id
 from synthgate.service.audit.reading import stored_events
 from synthgate.service.audit.service import head_of
-from synthgate.service.audit.signer import Signer
+from synthgate.service.audit.signer import Signer, public_keys
 from synthgate.service.auth.caller import Caller
 from synthgate.service.context import Context, Transaction
 from synthgate.service.db import now
@@ -47,20 +47,21 @@ def verify_trail(context: Context, caller: Caller, kept: str | None = None) -> I
 def _verified(context: Context, project_id: str, kept: str | None) -> Iterator[Event]:
     query = select(AuditEvent).where(AuditEvent.project_id == project_id)
     with context.transaction() as tx:
-        signer = Signer.of(tx)
         own = select(StoredCheckpoint.document).where(StoredCheckpoint.project_id == project_id)
         stored = tx.scalars(own).all()
         head = head_of(tx, project_id)  # so that nothing is added between the two reads
         last_id = tx.scalar(query.with_only_columns(func.max(AuditEvent.id)))
-    keys = signer.public_keys
+        signers = Signer.every(tx)
+    keys, newest = public_keys(signers), signers[-1]
     checkpoints = _stored_checkpoints(stored, keys)
     checkpoints += [_kept_checkpoint(kept, keys, project_id)] if kept else []
 
     def sealed() -> Iterator[Event]:
         for row in stored_events(context, query.where(AuditEvent.id <= (last_id or ""))):
-            before = signer.head_seal(project_id, row.sequence - 1, row.previous)
-            moved = row.id != event_id(project_id, row.sequence)
-            if moved or row.seal != signer.event_seal(before, row.hash):
+            # Once a key has sealed an event, those that it replaced can seal no later one.
+            while signers and not _sealed_by(signers[0], row):
+                del signers[0]
+            if not signers or row.id != event_id(project_id, row.sequence):
                 message = f"Event {row.sequence} was forged or moved, or follows a cut."
                 raise NotVerified("bad_seal", message)
             yield Event.model_validate(row)
@@ -71,7 +72,12 @@ def _verified(context: Context, project_id: str, kept: str | None) -> Iterator[E
         yield event
     if reached != head.hash:
         raise NotVerified("trail_cut", "The trail does not end where it should: it was cut.")
-    _check_head(signer, head)
+    _check_head(newest, head)
+
+
+def _sealed_by(signer: Signer, row: AuditEvent) -> bool:
+    before = signer.head_seal(row.project_id, row.sequence - 1, row.previous)
+    return row.seal == signer.event_seal(before, row.hash)
 
 
 def _stored_checkpoints(documents: Sequence[str], keys: KeySet) -> list[Checkpoint]:
@@ -89,13 +95,13 @@ def _kept_checkpoint(document: str, keys: KeySet, project_id: str) -> Checkpoint
 
 
 def _check_head(signer: Signer, head: Head) -> None:
-    if head.seal != signer.head_seal(head.project_id, head.sequence, head.hash):
+    if head.seal != signer.seal_of(head):
         raise NotVerified("trail_cut", "The record of where the trail ends was forged.")
 
 
 def make_checkpoint(tx: Transaction, project_id: str) -> Signed[Checkpoint]:
     """Sign the head, unless it is forged. The log gets a copy, beyond the database's reach."""
-    signer, head = Signer.of(tx), head_of(tx, project_id)
+    head, signer = head_of(tx, project_id), Signer.of(tx)
     try:
         _check_head(signer, head)
     except NotVerified as error:

@@ -7,11 +7,13 @@ from synthgate.service.db import Base, Record, Wrapped
 
 
 class SigningKey(Record):
-    """The installation's one key for certificates, checkpoints and seals."""
+    """A key for certificates, checkpoints and seals. Replaced ones stay, to check their work."""
 
     __tablename__ = "signing_key"
 
     secret: Mapped[bytes] = mapped_column(Wrapped)
+    generation: Mapped[int] = mapped_column(server_default="1")
+    """The highest is in use."""
 
 
 class AuditEvent(Record):

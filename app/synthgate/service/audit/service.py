@@ -73,10 +73,10 @@ def _append_pending(tx: Transaction) -> None:
     """A trail's lock is the last that a transaction takes, so it is brief and never deadlocks."""
     if pending := tx.info.pop(PENDING, None):
         tx.flush()
+        heads = [head_of(tx, project_id) for project_id in sorted(pending)]
         signer = Signer.of(tx)
-        for project_id in sorted(pending):
-            head = head_of(tx, project_id)
-            tx.add_all([_next(head, signer, fields) for fields in pending[project_id]])
+        for head in heads:
+            tx.add_all([_next(head, signer, fields) for fields in pending[head.project_id]])
 
 
 def _next(head: Head, signer: Signer, fields: dict[str, Any]) -> AuditEvent:
@@ -87,5 +87,5 @@ def _next(head: Head, signer: Signer, fields: dict[str, Any]) -> AuditEvent:
     hash = new.digest()
     seal = signer.event_seal(head.seal, hash)
     head.sequence, head.hash = sequence, hash
-    head.seal = signer.head_seal(project_id, sequence, hash)
+    head.seal = signer.seal_of(head)
     return AuditEvent(**dict(new) | {"hash": hash}, id=event_id(project_id, sequence), seal=seal)

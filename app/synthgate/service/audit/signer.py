@@ -1,7 +1,8 @@
-"""The signing key. It is wrapped under the master key, so the database alone cannot use it."""
+"""The signing keys. They are wrapped under the master key, so the database alone is no use."""
 
 import hmac
 import secrets
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Self
@@ -11,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from joserfc.jwk import KeySet, OKPKey
 from sqlalchemy import select
 
-from synthgate.service.audit.models import SigningKey
+from synthgate.service.audit.models import Head, SigningKey
 from synthgate.service.context import Transaction
 from synthgate.service.db import new_id
 from synthgate.verification.signed import NotVerified, Said, Signed, sign
@@ -20,8 +21,9 @@ LABEL = b"signing key 1:"
 """Tells it from other wrapped secrets, such as a webhook's, which someone may know."""
 
 
-def make_signing_key(tx: Transaction) -> None:
-    tx.add(SigningKey(id=new_id("sig"), secret=tx.wrap(LABEL + secrets.token_bytes(32))))
+def make_signing_key(tx: Transaction, generation: int = 1) -> None:
+    secret = tx.wrap(LABEL + secrets.token_bytes(32))
+    tx.add(SigningKey(id=new_id("sig"), secret=secret, generation=generation))
 
 
 @dataclass(frozen=True)
@@ -30,24 +32,34 @@ class Signer:
 
     @classmethod
     def of(cls, tx: Transaction) -> Self:
+        """The one in use. For sealing, get it after the trail's lock, which a rotation takes."""
+        return cls.every(tx)[-1]
+
+    @classmethod
+    def every(cls, tx: Transaction) -> list[Self]:
+        """Oldest first."""
+        wrapped = tx.scalars(select(SigningKey.secret).order_by(SigningKey.generation)).all()
         try:
-            secret = tx.unwrap(tx.scalar(select(SigningKey.secret)) or b"")
+            found = list(map(tx.unwrap, wrapped))
         except InvalidToken:
-            secret = b""
-        if not secret.startswith(LABEL):
-            message = "The signing key is missing or was replaced. Restore a backup."
+            found = []
+        if not found or not all(secret.startswith(LABEL) for secret in found):
+            message = "The signing key is missing or was tampered with. Restore a backup."
             raise NotVerified("signing_key_damaged", message)
-        return cls(secret)
+        return list(map(cls, found))
 
     def sign(self, statement: Said) -> Signed[Said]:
         return sign(statement, self._key)
 
     @property
-    def public_keys(self) -> KeySet:
-        return KeySet([OKPKey.import_key(self._key.as_dict(private=False))])
+    def public_key(self) -> OKPKey:
+        return OKPKey.import_key(self._key.as_dict(private=False))
 
     def head_seal(self, project_id: str, sequence: int, hash: str) -> str:
         return self._derive(f"head {project_id} {sequence} {hash}").hex()
+
+    def seal_of(self, head: Head) -> str:
+        return self.head_seal(head.project_id, head.sequence, head.hash)
 
     def event_seal(self, head_seal: str, hash: str) -> str:
         return self._derive(f"event {head_seal} {hash}").hex()
@@ -58,3 +70,8 @@ class Signer:
 
     def _derive(self, purpose: str) -> bytes:
         return hmac.digest(self.secret, purpose.encode(), "sha256")
+
+
+def public_keys(signers: Sequence[Signer]) -> KeySet:
+    """Newest first."""
+    return KeySet([signer.public_key for signer in reversed(signers)])

@@ -18,6 +18,14 @@ def may_be_one_person(tx: Transaction, first_id: str, second_id: str) -> bool:
     return any(_same(a[0], holder) for a, b in ((first, second), (second, first)) for holder in b)
 
 
+def common_maker(tx: Transaction, first_id: str, second_id: str) -> str | None:
+    """The name of whoever gave both their access, unless the provider vouches for two accounts."""
+    first, second = (_holders(tx, id) for id in (first_id, second_id))
+    if isinstance(first[0], Member) and isinstance(second[0], Member):
+        return None
+    return next((a.name for a in first for b in second if _same(a, b)), None)
+
+
 def _holders(tx: Transaction, id: str) -> list[Identity]:
     """The identity, then whoever may hold it too.
 

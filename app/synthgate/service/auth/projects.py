@@ -1,12 +1,11 @@
-"""Projects and their quotas."""
+"""Making projects and setting their quotas."""
 
 import re
-from dataclasses import dataclass
 
-from sqlalchemy import func, select
+from sqlalchemy import select
 
 from synthgate.service.audit.service import record_in
-from synthgate.service.auth.caller import Caller, visible
+from synthgate.service.auth.caller import Caller
 from synthgate.service.auth.models import FIRST_PROJECT, Project
 from synthgate.service.auth.schemas import (
     KeyRequest,
@@ -16,10 +15,7 @@ from synthgate.service.auth.schemas import (
     Quotas,
 )
 from synthgate.service.auth.service import add_key, add_project
-from synthgate.service.auth.throttle import TooMany
-from synthgate.service.context import Context, Transaction
-from synthgate.service.datasets.models import Dataset
-from synthgate.service.jobs.models import UNFINISHED, Job
+from synthgate.service.context import Transaction
 from synthgate.service.paging import ID_PATTERN, Page, Window, page
 from synthgate.service.problems import Conflict, Forbidden, NotFound
 
@@ -58,42 +54,3 @@ def set_quotas(tx: Transaction, caller: Caller, id: str, quotas: Quotas) -> Proj
             setattr(project, name, value)
         record_in(tx, id, caller, "project.quotas_set", id, changes)
     return ProjectView.model_validate(project)
-
-
-def check_job_quota(tx: Transaction, caller: Caller) -> None:
-    """Call it in the transaction that adds the job."""
-    tx.lock(f"job quota {caller.project_id}")
-    quota = tx.get_one(Project, caller.project_id).job_quota
-    going = visible(caller, Job).where(Job.status.in_(UNFINISHED))
-    if tx.scalars(going.with_only_columns(func.count(Job.id))).one() >= quota:
-        message = f"This project may have {quota:,} unfinished jobs. Wait, or cancel some."
-        raise TooMany("job_quota", message)
-
-
-@dataclass(frozen=True)
-class Room:
-    """What is left of a project's storage quota."""
-
-    bytes: int
-
-    def check(self, size: int) -> None:
-        if size > self.bytes:
-            raise Forbidden(
-                "storage_quota",
-                f"This project has room for {max(self.bytes, 0):,} more bytes. Delete a dataset, "
-                "or have the operator raise its `storage_quota`.",
-            )
-
-
-def hold_room(tx: Transaction, caller: Caller) -> Room:
-    """No other upload can take the room until the transaction ends."""
-    tx.lock(f"storage quota {caller.project_id}")
-    kept = visible(caller, Dataset).where(Dataset.status != "deleted")
-    used = tx.scalar(kept.with_only_columns(func.sum(Dataset.size))) or 0
-    return Room(tx.get_one(Project, caller.project_id).storage_quota - int(used))
-
-
-def room_now(context: Context, caller: Caller) -> Room:
-    """For stopping an upload early."""
-    with context.transaction() as tx:
-        return hold_room(tx, caller)

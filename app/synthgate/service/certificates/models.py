@@ -4,15 +4,6 @@ from sqlalchemy import ForeignKey
 from sqlalchemy.orm import Mapped, mapped_column
 
 from synthgate.service.auth.models import Owned
-from synthgate.service.db import Base
-
-
-class ReleaseHashes(Base):
-    __tablename__ = "release_hashes"
-
-    job_id: Mapped[str] = mapped_column(ForeignKey("jobs.id"), primary_key=True)
-    sealed: Mapped[bytes]
-    """Under the dataset's key, so that the database alone cannot choose what gets signed."""
 
 
 class Issued(Owned):

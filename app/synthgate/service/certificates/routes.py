@@ -4,12 +4,12 @@ from fastapi import APIRouter, Request
 
 from synthgate.engine.frozen import Frozen
 from synthgate.service.approvals.schemas import Grounds
-from synthgate.service.audit.signer import Signer
+from synthgate.service.audit.signer import Signer, public_keys
 from synthgate.service.auth.dependencies import Anyone, Reviewer
 from synthgate.service.certificates import service
 from synthgate.service.context import AppContext
 from synthgate.service.problems import documented
-from synthgate.service.tasks.waiting import Wait
+from synthgate.service.tasks.waiting import FILE_WAIT, Wait
 from synthgate.verification.certificate import Certificate, Revocations
 from synthgate.verification.signed import Signed
 
@@ -24,7 +24,7 @@ class PublicKeys(Frozen):
 
 @router.get("/jobs/{job_id}/certificate", responses=documented(404, 409, 410))
 async def read_job_certificate(
-    request: Request, caller: Anyone, job_id: str, wait: Wait = 300
+    request: Request, caller: Anyone, job_id: str, wait: Wait = FILE_WAIT
 ) -> Signed[Certificate]:
     """The certificate of the job's latest standing approval, or else one that states none."""
     return await service.certificate_for(request, caller, job_id=job_id, wait=wait)
@@ -32,7 +32,7 @@ async def read_job_certificate(
 
 @router.get("/approvals/{approval_id}/certificate", responses=documented(404, 409, 410))
 async def read_approval_certificate(
-    request: Request, caller: Anyone, approval_id: str, wait: Wait = 300
+    request: Request, caller: Anyone, approval_id: str, wait: Wait = FILE_WAIT
 ) -> Signed[Certificate]:
     """The certificate for this recipient and purpose."""
     return await service.certificate_for(request, caller, approval_id=approval_id, wait=wait)
@@ -58,6 +58,6 @@ def read_revocations(context: AppContext, caller: Anyone) -> Signed[Revocations]
 
 @router.get("/signing-keys")
 def read_signing_keys(context: AppContext, _: Anyone) -> PublicKeys:
-    """The public key of certificates and checkpoints, for `synthgate verify --key`."""
+    """The public keys of certificates and checkpoints, newest first, for `synthgate verify`."""
     with context.transaction() as tx:
-        return PublicKeys.model_validate(Signer.of(tx).public_keys.as_dict())
+        return PublicKeys.model_validate(public_keys(Signer.every(tx)).as_dict())

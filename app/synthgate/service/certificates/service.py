@@ -1,10 +1,8 @@
-"""Issuing and revoking certificates. Each is signed when first asked for, and then kept."""
+"""Issuing and revoking certificates. Each is issued when first asked for, and then kept."""
 
 import hashlib
-from collections.abc import Mapping
 from datetime import timedelta
 
-from anyio import to_thread
 from fastapi import Request
 
 from synthgate.errors import InputError
@@ -12,53 +10,42 @@ from synthgate.service.approvals.delivery import job_and_approval
 from synthgate.service.approvals.models import Approval
 from synthgate.service.approvals.service import decide, get_approval
 from synthgate.service.audit.service import record
-from synthgate.service.audit.signer import Signer
+from synthgate.service.audit.signer import Signer, public_keys
 from synthgate.service.auth.caller import Caller, find, visible
-from synthgate.service.certificates import hashing
 from synthgate.service.certificates.models import Issued
 from synthgate.service.context import Transaction
 from synthgate.service.db import new_id, now
 from synthgate.service.jobs.models import Job
-from synthgate.service.problems import Conflict, Gone, Refusal
-from synthgate.service.tasks.waiting import until_ended
+from synthgate.service.problems import Conflict, Gone
+from synthgate.service.releases.service import hashes_of
+from synthgate.service.tasks.waiting import FILE_WAIT, Pending, once_ready
 from synthgate.verification.certificate import Approved, Certificate, PolicyVersion, Revocations
-from synthgate.verification.signed import Signed
-
-
-class NotReady(Refusal):
-    status = 503
-    headers: Mapping[str, str] = {"Retry-After": "10"}
+from synthgate.verification.signed import Signed, opened
 
 
 async def certificate_for(
-    request: Request, caller: Caller, *, job_id: str = "", approval_id: str = "", wait: float = 300
+    request: Request,
+    caller: Caller,
+    *,
+    job_id: str = "",
+    approval_id: str = "",
+    wait: float = FILE_WAIT,
 ) -> Signed[Certificate]:
     """An approval's certificate, or a job's: that of its latest standing approval, if any."""
 
-    def attempt() -> tuple[Job, Signed[Certificate] | None]:
+    def attempt() -> Signed[Certificate] | Pending:
         with request.app.state.context.transaction() as tx:
             if not approval_id:
-                job, approval = job_and_approval(tx, caller, job_id)
-                return job, _hand_out(tx, caller, job, approval)
+                return _hand_out(tx, caller, *job_and_approval(tx, caller, job_id))
             approval = get_approval(tx, caller, approval_id)
-            return approval.job, _hand_out(tx, caller, approval.job, approval)
+            return _hand_out(tx, caller, approval.job, approval)
 
-    job, signed = await to_thread.run_sync(attempt)
-    if signed is None:
-        await until_ended(request, hashing.PREFIX + job.id, wait)
-        _, signed = await to_thread.run_sync(attempt)
-    if signed is None:
-        raise NotReady(
-            "certificate_not_ready",
-            "A worker has yet to hash the release in every format. Try again. If it keeps "
-            "failing, the audit trail's `certificate.failed` says why.",
-        )
-    return signed
+    return await once_ready(request, attempt, wait, "certificate_not_ready")
 
 
 def _hand_out(
     tx: Transaction, caller: Caller, job: Job, approval: Approval | None
-) -> Signed[Certificate] | None:
+) -> Signed[Certificate] | Pending:
     job.require_success()
     tx.lock(f"approvals {job.id}")
     if approval:
@@ -66,18 +53,21 @@ def _hand_out(
         if approval.status != "approved":
             raise Conflict("not_approved", f"There is no certificate: this is {approval.status}.")
     own = visible(caller, Issued).filter_by(job_id=job.id, approval_id=approval and approval.id)
-    issued = tx.scalar(own) or _issue(tx, caller, job, approval)
-    if issued is None:
-        return None
+    if (issued := tx.scalar(own)) is None:
+        if isinstance(hashes := hashes_of(tx, job), Pending):
+            return hashes
+        issued = _issue(tx, caller, job, approval, hashes)
     if issued.revoked_at:
         raise Gone("certificate_revoked", "This job's certificate has been revoked.")
     record(tx, caller, "certificate.downloaded", job, certificate_id=issued.id)
-    return Signed[Certificate].model_validate_json(issued.document)
+    # Signed afresh, which gives the same bytes until the signing key is replaced.
+    signers = Signer.every(tx)
+    return signers[-1].sign(opened(issued.document, Certificate, public_keys(signers)))
 
 
-def _issue(tx: Transaction, caller: Caller, job: Job, approval: Approval | None) -> Issued | None:
-    if (hashes := hashing.hashes_of(tx, job)) is None:
-        return None
+def _issue(
+    tx: Transaction, caller: Caller, job: Job, approval: Approval | None, hashes: dict[str, str]
+) -> Issued:
     result = job.result(tx)  # sealed, unlike the job's own columns
     assert job.finished_at
     term = timedelta(tx.context.settings.certificate_days)
@@ -85,7 +75,7 @@ def _issue(tx: Transaction, caller: Caller, job: Job, approval: Approval | None)
         id=new_id("cert"),
         project_id=job.project_id,
         job_id=job.id,
-        sha256=hashes.sha256,
+        sha256=hashes,
         verdict=result.verdict,
         policy=PolicyVersion(
             **result.policy.model_dump(include={"name", "version", "threshold"}),
@@ -103,7 +93,7 @@ def _issue(tx: Transaction, caller: Caller, job: Job, approval: Approval | None)
         document=Signer.of(tx).sign(certificate).model_dump_json(),
     )
     tx.add(issued)
-    details = {"job_id": job.id, "approval_id": issued.approval_id, "sha256": hashes.sha256}
+    details = {"job_id": job.id, "approval_id": issued.approval_id, "sha256": hashes}
     record(tx, caller, "certificate.issued", issued, **details)
     return issued
 

@@ -1,19 +1,18 @@
 from typing import Annotated, Any
 
-from anyio import to_thread
 from fastapi import APIRouter, Body, Depends, Query, Request, Response
 from pydantic import ValidationError
 
 from synthgate.engine.tables.source import ReadOptions
-from synthgate.errors import InputError
+from synthgate.errors import InputError, explain
 from synthgate.service.auth.caller import Caller
 from synthgate.service.auth.dependencies import Analyst, Reader
-from synthgate.service.context import AppContext, Context
+from synthgate.service.context import AppContext, Transaction
 from synthgate.service.datasets import deletion, service
 from synthgate.service.datasets.schemas import DatasetSummary, DatasetView
 from synthgate.service.datasets.upload import upload_dataset
 from synthgate.service.paging import Page, Paging
-from synthgate.service.problems import documented, explain, problem
+from synthgate.service.problems import documented, problem
 from synthgate.service.tasks.waiting import Wait, until_ended
 
 router = APIRouter(prefix="/datasets", tags=["datasets"])
@@ -66,7 +65,7 @@ async def create_dataset(
     """Upload a file. It is encrypted as it arrives, then read and profiled by a worker."""
     dataset = await upload_dataset(context, caller, request, filename, options)
     await until_ended(request, dataset.id, wait)
-    return await to_thread.run_sync(_outcome, context, caller, dataset.id, 201)
+    return await context.run(_outcome, caller, dataset.id, 201)
 
 
 @router.get("")
@@ -81,11 +80,11 @@ async def read_dataset(
     context: AppContext, caller: Reader, request: Request, dataset_id: str, wait: Wait = 0
 ) -> DatasetView:
     """A dataset's columns, suggested roles and guesses. No route returns its rows."""
-    view = await to_thread.run_sync(_view, context, caller, dataset_id)
+    view = await context.run(_view, caller, dataset_id)
     if view.status != "processing" or not wait:
         return view
     await until_ended(request, dataset_id, wait)
-    return await to_thread.run_sync(_view, context, caller, dataset_id)
+    return await context.run(_view, caller, dataset_id)
 
 
 @router.patch(
@@ -100,14 +99,9 @@ async def correct_dataset(
     wait: Wait = 30,
 ) -> Response:
     """Correct guesses; `null` restores one. Jobs already submitted keep the reading they had."""
-
-    def correct() -> None:
-        with context.transaction() as tx:
-            service.correct_dataset(tx, caller, dataset_id, changes)
-
-    await to_thread.run_sync(correct)
+    await context.run(service.correct_dataset, caller, dataset_id, changes)
     await until_ended(request, dataset_id, wait)
-    return await to_thread.run_sync(_outcome, context, caller, dataset_id, 200)
+    return await context.run(_outcome, caller, dataset_id, 200)
 
 
 @router.delete("/{dataset_id}", status_code=204, responses=documented(404))
@@ -117,13 +111,12 @@ def delete_dataset(context: AppContext, caller: Analyst, dataset_id: str) -> Non
         deletion.delete_dataset(tx, caller, dataset_id)
 
 
-def _view(context: Context, caller: Caller, id: str) -> DatasetView:
-    with context.transaction() as tx:
-        return DatasetView.of(tx, service.get_dataset(tx, caller, id))
+def _view(tx: Transaction, caller: Caller, id: str) -> DatasetView:
+    return DatasetView.of(tx, service.get_dataset(tx, caller, id))
 
 
-def _outcome(context: Context, caller: Caller, id: str, status_if_ready: int) -> Response:
-    view = _view(context, caller, id)
+def _outcome(tx: Transaction, caller: Caller, id: str, status_if_ready: int) -> Response:
+    view = _view(tx, caller, id)
     if view.error:
         return problem(422, view.error, dataset_id=id)
     status = 202 if view.status == "processing" else status_if_ready

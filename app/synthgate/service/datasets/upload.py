@@ -14,13 +14,13 @@ from synthgate.engine.tables.source import ReadOptions
 from synthgate.errors import InputError
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller
-from synthgate.service.auth.projects import hold_room, room_now
-from synthgate.service.context import Context
+from synthgate.service.context import Context, Transaction
 from synthgate.service.datasets.models import Dataset, Reading, upload_path
 from synthgate.service.datasets.service import start_reading
 from synthgate.service.db import new_id
 from synthgate.service.encryption import DataKey
 from synthgate.service.middleware import BODY_BYTES, OWN_BODY_LIMIT
+from synthgate.service.quotas import check_storage_quota, room_left
 
 
 async def upload_dataset(
@@ -33,7 +33,7 @@ async def upload_dataset(
     form = _Form(parameters.get(b"boundary", b"")) if kind == b"multipart/form-data" else None
     wrapping = BODY_BYTES if form else 0
     limits.check(bytes=int(request.headers.get("content-length", 0)) - wrapping)
-    room = await to_thread.run_sync(room_now, context, caller)
+    room = await context.run(room_left, caller)
     id, key, digest, size = new_id("ds"), DataKey.generate(), hashlib.sha256(), 0
 
     async def counted() -> AsyncIterator[bytes]:
@@ -45,26 +45,29 @@ async def upload_dataset(
             digest.update(chunk)
             yield chunk
 
-    def register() -> Dataset:
-        with context.transaction() as tx:
-            hold_room(tx, caller).check(size)
-            dataset = Dataset(
-                id=id,
-                project_id=caller.project_id,
-                created_by=caller.id,
-                filename=_plain_name(filename or (form and form.filename) or ""),
-                size=size,
-                sha256=digest.hexdigest(),
-                wrapped_key=tx.wrap(key.secret),
-            )
-            start_reading(tx, dataset, Reading(options=options, trying=options))
-            tx.add(dataset)
-            details = {"filename": dataset.filename, "size": size, "sha256": dataset.sha256}
-            record(tx, caller, "dataset.uploaded", dataset, **details)
-            return dataset
+    def register(tx: Transaction) -> Dataset:
+        check_storage_quota(tx, caller, size)
+        dataset = Dataset(
+            id=id,
+            project_id=caller.project_id,
+            created_by=caller.id,
+            filename=_plain_name(filename or (form and form.filename) or ""),
+            size=size,
+            sha256=digest.hexdigest(),
+            wrapped_key=tx.wrap(key.secret),
+        )
+        start_reading(tx, dataset, Reading(options=options, trying=options))
+        tx.add(dataset)
+        details = {"filename": dataset.filename, "size": size, "sha256": dataset.sha256}
+        record(tx, caller, "dataset.uploaded", dataset, **details)
+        return dataset
 
     await context.storage.write_stream(upload_path(id), key, counted())
-    return await to_thread.run_sync(register)
+    try:
+        return await context.run(register)
+    except Exception:
+        await to_thread.run_sync(context.storage.delete, upload_path(id))
+        raise
 
 
 def _plain_name(filename: str) -> str:

@@ -1,1 +1,1 @@
-"""Jobs: submitting, running and cancelling them, and handing out what they made."""
+"""Jobs: submitting, running and cancelling them, and their reports."""

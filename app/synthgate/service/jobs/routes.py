@@ -1,17 +1,11 @@
-from collections.abc import Callable
-from functools import partial
 from typing import Annotated, Any
 
-from anyio import to_thread
-from fastapi import APIRouter, Body, Header, Query, Request, Response
-from fastapi.responses import StreamingResponse
+from fastapi import APIRouter, Body, Header, Request, Response
 
-from synthgate.engine.datasets import MEDIA_TYPES
-from synthgate.service.auth.dependencies import Analyst, Downloader, Reader
-from synthgate.service.context import AppContext, Context, Transaction
+from synthgate.service.auth.dependencies import Analyst, Reader
+from synthgate.service.context import AppContext, Transaction
 from synthgate.service.jobs import service
-from synthgate.service.jobs.models import UNFINISHED, Job, JobStatus
-from synthgate.service.jobs.releases import download
+from synthgate.service.jobs.models import UNFINISHED, JobStatus
 from synthgate.service.jobs.request import JobRequest
 from synthgate.service.jobs.schemas import JobSummary, JobView, job_view
 from synthgate.service.paging import Id, Page, Paging
@@ -31,7 +25,6 @@ EXAMPLES: dict[str, Any] = {
     },
 }
 FINISHED: dict[int | str, Any] = {201: {"model": JobView, "description": "Ended within the wait"}}
-FILES: dict[int | str, Any] = {200: {"content": {kind: {} for kind in MEDIA_TYPES.values()}}}
 
 
 @router.post("", status_code=202, responses=FINISHED | documented(404, 409, 410))
@@ -48,7 +41,9 @@ async def create_job(
     wait: Wait = 0,
 ) -> JobView:
     """Make a synthetic table and judge it, or judge one made elsewhere."""
-    view = await _view(context, lambda tx: service.submit_job(tx, caller, job, idempotency_key))
+    view = await context.run(
+        lambda tx: job_view(tx, service.submit_job(tx, caller, job, idempotency_key))
+    )
     view = await read_job(context, caller, request, view.id, wait) if wait else view
     response.status_code = 202 if view.status in UNFINISHED else 201
     return view
@@ -72,46 +67,19 @@ async def read_job(
     context: AppContext, caller: Reader, request: Request, job_id: str, wait: Wait = 0
 ) -> JobView:
     """A job's progress, and its result or error once it has ended."""
-    get = partial(service.get_job, caller=caller, id=job_id)
-    view = await _view(context, get)
+
+    def current(tx: Transaction) -> JobView:
+        return job_view(tx, service.get_job(tx, caller, job_id))
+
+    view = await context.run(current)
     if view.status not in UNFINISHED or not wait:
         return view
     await until_ended(request, job_id, wait)
-    return await _view(context, get)
+    return await context.run(current)
 
 
 @router.post("/{job_id}/cancel", responses=documented(404, 409))
-async def cancel_job(context: AppContext, caller: Analyst, job_id: str) -> JobView:
+def cancel_job(context: AppContext, caller: Analyst, job_id: str) -> JobView:
     """Stop a job that is queued or running."""
-    return await _view(context, lambda tx: service.cancel_job(tx, caller, job_id))
-
-
-@router.get(
-    "/{job_id}/synthetic",
-    response_class=StreamingResponse,
-    responses=FILES | documented(404, 409, 410),
-)
-def download_release(
-    context: AppContext,
-    caller: Downloader,
-    job_id: str,
-    format: Annotated[str | None, Query(description="One of the job's `formats`.")] = None,
-    override: Annotated[
-        str | None,
-        Query(
-            pattern=r"^[^\x00]*$",
-            max_length=1000,
-            description="Why the table is needed despite a fail verdict. It is audited.",
-        ),
-    ] = None,
-) -> StreamingResponse:
-    """The very table that was judged."""
-    return download(context, caller, job_id, format, override)
-
-
-async def _view(context: Context, action: Callable[[Transaction], Job]) -> JobView:
-    def act() -> JobView:
-        with context.transaction() as tx:
-            return job_view(tx, action(tx))
-
-    return await to_thread.run_sync(act)
+    with context.transaction() as tx:
+        return job_view(tx, service.cancel_job(tx, caller, job_id))

@@ -4,13 +4,14 @@ import hashlib
 from functools import partial
 from typing import Any
 
+from sqlalchemy.orm import selectinload
+
 from synthgate.engine.datasets import plan
 from synthgate.engine.synthesis.registry import METHODS
 from synthgate.engine.tables.profile import Profile
 from synthgate.errors import InputError
 from synthgate.service.audit.service import record
 from synthgate.service.auth.caller import Caller, find, visible
-from synthgate.service.auth.projects import check_job_quota
 from synthgate.service.budgets.service import charge
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.models import Dataset, Reading
@@ -22,11 +23,10 @@ from synthgate.service.jobs.schemas import JobSummary
 from synthgate.service.paging import Page, Window, page
 from synthgate.service.policies.service import policy_for
 from synthgate.service.problems import Conflict
+from synthgate.service.quotas import check_job_quota
 from synthgate.service.tasks.models import Lane
-from synthgate.service.tasks.service import enqueue, withdraw
+from synthgate.service.tasks.service import SMALL_CELLS, enqueue, withdraw
 from synthgate.service.webhooks.service import announce
-
-SMALL_CELLS = 500_000
 
 
 def get_job(tx: Transaction, caller: Caller, id: str) -> Job:
@@ -40,7 +40,7 @@ def list_jobs(
     dataset_id: str | None = None,
     status: JobStatus | None = None,
 ) -> Page[JobSummary]:
-    query = visible(caller, Job)
+    query = visible(caller, Job).options(selectinload(Job.dataset))  # its key opens an error
     if dataset_id:
         query = query.where(Job.dataset_id == dataset_id)
     if status:

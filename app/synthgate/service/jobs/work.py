@@ -14,9 +14,9 @@ from synthgate.service.datasets.models import Dataset
 from synthgate.service.datasets.work import Upload
 from synthgate.service.db import now
 from synthgate.service.jobs.models import Job, Order
-from synthgate.service.jobs.releases import Release
 from synthgate.service.jobs.service import end_job
 from synthgate.service.problems import Failure
+from synthgate.service.releases.stored import Release
 from synthgate.service.storage import Storage
 from synthgate.service.tasks.service import Claim
 

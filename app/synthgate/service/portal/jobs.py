@@ -15,7 +15,6 @@ from synthgate.service.context import Transaction
 from synthgate.service.datasets.models import Dataset
 from synthgate.service.jobs import service
 from synthgate.service.jobs.models import UNFINISHED, JobStatus
-from synthgate.service.jobs.releases import download
 from synthgate.service.jobs.reports import report_file, report_of
 from synthgate.service.jobs.schemas import JobSummary
 from synthgate.service.paging import Id, Paging, Window
@@ -27,6 +26,7 @@ from synthgate.service.portal.pages import (
     page_router,
     redirect,
 )
+from synthgate.service.releases.service import download
 from synthgate.service.tasks.waiting import until_ended
 
 router = page_router("/jobs")
@@ -95,10 +95,10 @@ def report(visit: Reader, job_id: str, format: Literal["html", "pdf"]) -> Respon
 
 
 @router.post("/{job_id}/synthetic")
-def table(visit: Downloader, job_id: str) -> Response:
+async def table(visit: Downloader, job_id: str) -> Response:
     """A POST, so that no link from elsewhere can put a download on a person's record."""
     format, override = visit.form.get("format"), visit.form.get("override", "")[:1000]
-    return download(visit.context, visit.caller, job_id, format, override)
+    return await download(visit.request, visit.caller, job_id, format, override)
 
 
 def filenames(tx: Transaction, dataset_ids: Iterable[str]) -> dict[str, str]:

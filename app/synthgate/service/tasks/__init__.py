@@ -1,1 +1,1 @@
-"""The queue of work that runs outside the API: reading a dataset, or running a job."""
+"""The queue of work outside the API: reading a dataset, running a job or writing a release."""

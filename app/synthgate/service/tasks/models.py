@@ -16,7 +16,7 @@ class Task(Record):
     __table_args__ = (Index(None, "lane", "id"),)
 
     subject_id: Mapped[str] = mapped_column(unique=True)
-    """The dataset or the job."""
+    """The dataset, the job or the file of a release."""
     lane: Mapped[str]
     attempts: Mapped[int] = mapped_column(default=0)
     token: Mapped[str | None]

@@ -12,6 +12,9 @@ from synthgate.service.db import new_id
 from synthgate.service.problems import Failure
 from synthgate.service.tasks.models import Lane, Task
 
+SMALL_CELLS = 500_000
+"""The largest table for a small lane."""
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -21,6 +24,11 @@ class Claim:
     lane: Lane
     token: str
     attempt: int
+
+    @property
+    def kind(self) -> str:
+        """How its subject's id begins: `ds`, `job` or `file`."""
+        return self.subject_id.partition("_")[0]
 
 
 class Work(Protocol):

@@ -2,17 +2,23 @@
 
 import asyncio
 import time
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, TypeVar
 
 from anyio import to_thread
 from fastapi import Query, Request
 from sqlalchemy.exc import SQLAlchemyError
 
 from synthgate.service.context import Context
+from synthgate.service.problems import Refusal
 from synthgate.service.tasks.service import unfinished
 
+Answer = TypeVar("Answer")
+
+FILE_WAIT = 240
+"""Seconds that a download or a certificate waits for a worker, unless told otherwise."""
 Wait = Annotated[
     float, Query(ge=0, le=600, description="Seconds to hold the answer until the work has ended.")
 ]
@@ -48,7 +54,7 @@ class Watcher:
     async def _watch(self) -> None:
         while waiters := list(self._waiters):
             with suppress(SQLAlchemyError):  # the work outlives an outage, so keep waiting
-                going = await to_thread.run_sync(self._unfinished, waiters)
+                going = await self._context.run(unfinished, {w.subject_id for w in waiters})
                 for waiter in waiters:
                     if waiter.subject_id not in going:
                         waiter.ended.set()
@@ -59,12 +65,33 @@ class Watcher:
             youngest = time.monotonic() - max(waiter.since for waiter in waiters)
             await asyncio.sleep(min(max(youngest / 50, 0.01, len(waiters) / 1000), 0.1))
 
-    def _unfinished(self, waiters: list[_Waiter]) -> set[str]:
-        with self._context.transaction() as tx:
-            return unfinished(tx, {waiter.subject_id for waiter in waiters})
-
 
 async def until_ended(request: Request, subject_id: str, seconds: float) -> None:
     """Wait for a dataset or job, which the caller must already be known to be allowed to see."""
     if seconds:
         await request.app.state.watcher.wait(subject_id, seconds)
+
+
+@dataclass(frozen=True)
+class Pending:
+    """Stands in for an answer that needs these tasks to end first."""
+
+    subject_ids: list[str]
+
+
+class NotReady(Refusal):
+    status = 503
+    headers: Mapping[str, str] = {"Retry-After": "1"}
+
+
+async def once_ready(
+    request: Request, attempt: Callable[[], Answer | Pending], seconds: float, code: str
+) -> Answer:
+    """Call `attempt` in a thread until it has an answer. When the time is up, refuse by `code`."""
+    deadline = time.monotonic() + seconds
+    while isinstance(answer := await to_thread.run_sync(attempt), Pending):
+        if time.monotonic() >= deadline or request.app.state.watcher.closing:
+            raise NotReady(code, "A worker has yet to write the release's files. Ask again.")
+        for id in answer.subject_ids:
+            await until_ended(request, id, max(deadline - time.monotonic(), 0))
+    return answer
