@@ -1,5 +1,9 @@
 """Errors that Synthgate reports to its caller."""
 
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any
+
 
 class SynthgateError(Exception):
     """An error with a stable code. Its message names the cause and the remedy, never a cell."""
@@ -23,3 +27,13 @@ class InputError(SynthgateError):
 
 class LimitError(InputError):
     """The input is past a stated limit of size."""
+
+
+def explain(faults: Iterable[Mapping[str, Any]]) -> str:
+    """Pydantic's findings in words, without the input that they quote."""
+    findings = []
+    for fault in islice(faults, 10):
+        place = ".".join(map(str, fault["loc"])).removeprefix("body.")
+        cause = fault["msg"].removeprefix("Value error, ").replace("a valid tuple", "a list")
+        findings.append(f"{place}: {cause}" if place else cause)
+    return "; ".join(findings).encode(errors="replace").decode()

@@ -71,7 +71,7 @@ def test_from_sign_in_to_an_approved_and_downloaded_table(browser, embedded):
     assert report.evaluate("getComputedStyle(document.body).margin") == "0px"
 
     click(analyst, "Ask for", "link")
-    analyst.get_by_label("Recipient").fill("a recipient")
+    analyst.get_by_label("Recipient").fill("the recipient")
     analyst.get_by_label("Purpose").fill(SHORT_MARKUP)
     analyst.get_by_label("Legal basis").fill(MARKUP.split("\x1b")[0])
     click(analyst, "Send for review")
@@ -86,8 +86,8 @@ def test_from_sign_in_to_an_approved_and_downloaded_table(browser, embedded):
 
     recipient.goto(analyst.url)
     assert saved(recipient, "Download the table").read_bytes() == table.read_bytes()
-    assert b"a recipient" in saved(recipient, "Certificate", "link").read_bytes()
-    check(recipient, "Release to a recipient", SHORT_MARKUP)
+    assert b"the recipient" in saved(recipient, "Certificate", "link").read_bytes()
+    check(recipient, "Release to the recipient", SHORT_MARKUP)
     assert analyst.faults == []
 
 

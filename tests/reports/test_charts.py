@@ -6,10 +6,10 @@ from hypothesis import strategies as st
 
 from synthgate.reports import charts
 from synthgate.reports.svg import Scale
-from synthgate.reports.text import figure
+from synthgate.reports.text import figure, sentence
 
 quickly = settings(max_examples=40, deadline=None, derandomize=True)
-values = st.floats(-1e6, 1e6).map(lambda value: round(value, 6))
+values = st.floats(-1e6, 1e6)
 
 
 def marks(svg, tag):
@@ -53,3 +53,24 @@ def test_a_gauge_puts_the_dot_on_the_right_side_of_the_limit(value, past):
 
 def test_a_small_risk_is_never_written_as_none():
     assert [figure(v) for v in (0, 1e-7, 0.0042, 0.25)] == ["0", "<0.0001", "0.0042", "0.250"]
+
+
+def test_rounding_errors_are_drawn_as_zero():
+    assert Scale.covering([3e-17], 0, 100)(3e-17) == pytest.approx(0)
+
+
+@pytest.mark.parametrize(
+    ("message", "names", "shown"),
+    [
+        (
+            "An attacker's gain: use `auto` (`rows`).",
+            [],
+            "An attacker's gain: use “auto” (“rows”).",
+        ),
+        ("Run `plink --make-bed`.", [], "Run “plink --make-bed”."),
+        ("`sensitive` names '`type`'.", [], "“sensitive” names '`type`'."),
+        ("Drop `type`, a`b; use `auto`.", ["`type`", "a`b"], "Drop `type`, a`b; use “auto”."),
+    ],
+)
+def test_our_backticks_become_quotes_and_a_users_stay(message, names, shown):
+    assert sentence(message, names) == shown

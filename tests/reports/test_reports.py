@@ -5,6 +5,7 @@ from html.parser import HTMLParser
 
 import pytest
 
+import synthgate
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Context, Policy, Recipient
 from synthgate.engine.risk.membership.scores import Membership
@@ -13,7 +14,7 @@ from synthgate.engine.utility.measures import MEASURES, Utility
 from synthgate.reports.rendering import to_html, to_pdf
 from synthgate.reports.report import build_report
 from synthgate.reports.summary import summarise
-from synthgate.reports.text import figure
+from synthgate.reports.text import figure, sentence
 from tests.needs import need
 from tests.results import AS_SHOWN, MARKUP, RARE, SHORT_MARKUP, cohort, result
 
@@ -63,7 +64,7 @@ def test_the_first_page_has_the_verdict_the_risks_and_every_remedy(verdict):
     first = pdf_pages(found)[0]
     expected = [f"{verdict.capitalize()}:", "limit 0.09", "limit 0.005"]
     expected += map(figure, (found.risk.attribution.high, found.utility.score))
-    expected += [reason.remedy for reason in found.reasons if MARKUP not in reason.remedy]
+    expected += [sentence(reason.remedy) for reason in found.reasons if MARKUP not in reason.remedy]
     assert [text for text in expected if squeezed(text) not in first] == []
 
 
@@ -156,3 +157,15 @@ def test_a_new_measure_appears_with_no_change_to_the_reports():
     found = result("pass")
     utility = Wider(**dict(found.utility), rhythm=Measure(title="Rhythm kept", value=0.4321))
     assert "Rhythm kept0.432" in page_of(found.model_copy(update={"utility": utility})).text
+
+
+def test_the_real_table_as_its_own_release_gets_a_report_with_its_names_as_written(tmp_path):
+    real = cohort(400).rename(columns={"age": "`age`"})
+    coarser = [{"column": "bmi", "action": "top_code", "upper": 90, "stage": "after"}]
+    found = synthgate.assess(real, real, transforms=coarser)
+    synthgate.save_report(found, tmp_path / "report.html")
+    text = Parsed((tmp_path / "report.html").read_text()).text
+    assert "Fail: do not release" in text
+    assert "bmi: top code (upper 90) after synthesis" in text
+    assert "“age”" not in text
+    assert "`" not in text.replace("`age`", "")

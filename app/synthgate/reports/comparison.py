@@ -5,8 +5,9 @@ from collections.abc import Iterator, Mapping
 from synthgate.engine.result import Result
 from synthgate.engine.utility.measure import Measure
 from synthgate.reports import charts
+from synthgate.reports.sections.record import data_facts
 from synthgate.reports.summary import summarise
-from synthgate.reports.text import NOTHING, figure, listed, words
+from synthgate.reports.text import NOTHING, figure, words
 from synthgate.reports.view import Figure, Figures, Grid, Section
 
 
@@ -54,17 +55,13 @@ def _outcome(result: Result) -> Iterator[tuple[str, str]]:
 
 def choices(result: Result) -> Iterator[tuple[str, str]]:
     """What whoever ran the job chose, and the verdict depends on."""
-    made, transforms = result.synthesis, result.provenance.settings.get("transforms", ())
+    made = result.synthesis
     yield "Method", made.method if made else "Made elsewhere"
     if made and made.epsilon:
         yield "Epsilon", f"{made.epsilon:g}"
     yield "Seed", str(result.provenance.seed)
     yield "Policy", f"{result.policy.name}, version {result.policy.version}"
-    yield "Rows", f"{result.sizes.release_rows:,}"
-    yield "Population", f"{result.sizes.population:,}"
-    yield "Quasi-identifiers", listed(result.roles.quasi_identifiers)
-    yield "Sensitive", listed(result.roles.sensitive)
-    yield "Coarsening", listed(f"{t['action']} {t['column']}" for t in transforms)
+    yield from data_facts(result)
 
 
 def _utility(result: Result) -> Iterator[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.result import Result
 from synthgate.reports import charts
+from synthgate.reports.messages import sentences
 from synthgate.reports.text import figure, interval
 from synthgate.reports.view import Finding, Gauge, Summary, Tone
 
@@ -49,7 +50,8 @@ def summarise(result: Result) -> Summary:
     tone, headline, explanation = VERDICTS[result.verdict]
     remedies: dict[str, list[str]] = {}
     for reason in result.reasons:
-        remedies.setdefault(reason.remedy, []).append(reason.message)
+        cause, remedy = sentences(result, (reason.message, reason.remedy))
+        remedies.setdefault(remedy, []).append(cause)
     return Summary(
         verdict=result.verdict,
         tone=tone,

@@ -12,6 +12,8 @@ INK, MUTED, RULE, WHITE = "#1b2733", "#566573", "#e1e6ea", "#ffffff"
 FONT = 11
 # No font is at hand to measure, so labels are laid out by a generous width for each character.
 CHARACTER = 0.56 * FONT
+ROUNDING = 1e-9
+"""Values that differ by less are equal, as are a copy's distances from its original and zero."""
 
 
 def element(tag: str, content: str = "", /, **attributes: object) -> str:
@@ -67,7 +69,7 @@ class Scale:
         """It always includes zero, so that no difference is drawn larger than it is."""
         values = [0.0, *values]
         low, high = min(values), max(values)
-        rough = (high - low or 1) / 5
+        rough = (high - low if high - low > ROUNDING else 1) / 5
         power = 10 ** math.floor(math.log10(rough))
         step = next(power * m for m in (1, 2, 5, 10) if power * m >= rough * (1 - 1e-9))
         first = math.floor(low / step + 1e-9)

@@ -3,15 +3,26 @@
 import json
 import re
 from collections.abc import Iterable, Mapping
+from typing import Any
 
 # Controls, which a terminal obeys and XML forbids, and the marks that reorder the text after them.
 UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 NOTHING = "\N{EN DASH}"
+# Messages put one of our own settings or commands in backticks, and a user's name in quotes.
+OUR_WORD = r"(?<![\w`])`(?P<ours>[\w/][\w ./:=()-]*)`(?![\w`])"
+QUOTED_NAME = r"(?<!\w)'[^']*'(?!\w)"
 
 
 def plain(text: str) -> str:
     """The text with each unprintable character written as its escape."""
     return UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
+
+
+def sentence(message: str, names: Iterable[str] = ()) -> str:
+    """A message with quotation marks for its backticks. Those in the user's `names` are kept."""
+    kept = sorted((name for name in names if "`" in name), key=len, reverse=True)
+    pattern = "|".join((*map(re.escape, kept), QUOTED_NAME, OUR_WORD))
+    return plain(re.sub(pattern, lambda at: f"“{at['ours']}”" if at["ours"] else at[0], message))
 
 
 def shortened(text: str, most: int) -> str:
@@ -49,8 +60,18 @@ def settings(named: Mapping[str, object]) -> str:
     given = (
         f"{name} ({settings(value)})"
         if isinstance(value, dict)
+        else f"{name} {value:.10g}"
+        if isinstance(value, float)
         else f"{name} {json.dumps(value, ensure_ascii=False)}"
         for name, value in named.items()
         if value not in (None, [], {})
     )
     return shortened(listed(given), 2000)
+
+
+def coarsening(transform: Mapping[str, Any]) -> str:
+    """A transform, as its JSON gives it, with all that it was told to do."""
+    told = {name: value for name, value in transform.items() if value is not None}
+    column, action, stage = told.pop("column"), told.pop("action"), told.pop("stage")
+    done = words(action).lower() + (f" ({settings(told)})" if told else "")
+    return f"{column}: {done}" + (" after synthesis" if stage == "after" else "")

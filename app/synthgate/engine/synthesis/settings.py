@@ -8,6 +8,7 @@ from synthgate.engine.frozen import Frozen
 from synthgate.engine.synthesis.protocol import Method
 from synthgate.engine.synthesis.registry import AUTO, METHODS
 from synthgate.engine.synthesis.rules import Rule
+from synthgate.errors import explain
 
 MOST_ROWS = 100_000_000
 
@@ -51,5 +52,4 @@ def parse_options(method: Method, options: dict[str, Any]) -> Frozen:
     try:
         return method.options.model_validate(options)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
-        raise ValueError(f"Bad options for {method.name}: {'; '.join(faults)}") from None
+        raise ValueError(f"Bad options for {method.name}: {explain(error.errors())}") from None

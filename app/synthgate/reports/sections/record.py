@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from synthgate.engine.policy import Policy
 from synthgate.engine.result import Result
-from synthgate.reports.text import figure, listed, settings, words
+from synthgate.reports.messages import sentences
+from synthgate.reports.text import coarsening, figure, listed, settings, words
 from synthgate.reports.view import Block, Bullets, Facts, Grid, Paragraph, Section
 
 METHOD = (
@@ -20,27 +21,31 @@ def assumptions(result: Result) -> Section | None:
     if not result.assumptions:
         return None
     text = "What was guessed or left at its default. If one is wrong, correct it and run again."
-    blocks: list[Block] = [Paragraph(text=text), Bullets(lines=list(result.assumptions))]
-    return Section(title="Assumptions", blocks=blocks)
+    lines = sentences(result, result.assumptions)
+    return Section(title="Assumptions", blocks=[Paragraph(text=text), Bullets(lines=lines)])
 
 
 def method(result: Result) -> Section:
-    roles, sizes = result.roles, result.sizes
-    data = [
+    blocks = [
+        Paragraph(text=METHOD),
+        Facts(title="Policy", rows=policy_facts(result.policy)),
+        Facts(title="Data", rows=data_facts(result)),
+        *_synthesis(result),
+    ]
+    return Section(title="Method", blocks=blocks)
+
+
+def data_facts(result: Result) -> list[tuple[str, str]]:
+    roles, transforms = result.roles, result.provenance.settings.get("transforms", ())
+    return [
         ("Quasi-identifiers", listed(roles.quasi_identifiers)),
         ("Sensitive", listed(roles.sensitive)),
         ("Identifiers", listed(roles.identifiers)),
         ("Person", roles.person_id or "Each row is one person"),
         ("Target", roles.target or "None"),
-        *((words(name), f"{size:,}") for name, size in sizes if size),
+        ("Coarsening", "; ".join(map(coarsening, transforms)) or "None"),
+        *((words(name), f"{size:,}") for name, size in result.sizes if size),
     ]
-    blocks = [
-        Paragraph(text=METHOD),
-        Facts(title="Policy", rows=policy_facts(result.policy)),
-        Facts(title="Data", rows=data),
-        *_synthesis(result),
-    ]
-    return Section(title="Method", blocks=blocks)
 
 
 def policy_facts(policy: Policy) -> list[tuple[str, str]]:
@@ -72,7 +77,7 @@ def _synthesis(result: Result) -> Iterator[Block]:
         rows.append(("Mode collapse", settings(result.mode_collapse.model_dump(mode="json"))))
     yield Facts(title="Synthesis", rows=rows)
     if made.advice:
-        yield Bullets(title="Advice", lines=list(made.advice))
+        yield Bullets(title="Advice from the trials", lines=sentences(result, made.advice))
     if made.candidates:
         tried = [
             [

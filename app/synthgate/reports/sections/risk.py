@@ -10,6 +10,7 @@ from synthgate.engine.risk.membership.distances import Distances
 from synthgate.engine.risk.membership.scores import AttackResult
 from synthgate.engine.risk.report import NOT_RUN
 from synthgate.reports import charts
+from synthgate.reports.messages import sentences
 from synthgate.reports.summary import RISKS
 from synthgate.reports.text import NOTHING, figure, interval, listed, percent, words
 from synthgate.reports.view import Block, Bullets, Facts, Figure, Figures, Grid, Paragraph, Section
@@ -175,7 +176,7 @@ def measures(result: Result) -> Section:
         Facts(title="In more detail", rows=list(_details(result))),
     ]
     if notes := [f"{words(name)}: {m.note}" for name, m in found.items() if m.note]:
-        blocks.append(Bullets(title="Notes", lines=notes))
+        blocks.append(Bullets(title="Notes", lines=sentences(result, notes)))
     return Section(title="Every risk measure", blocks=blocks)
 
 

@@ -9,6 +9,7 @@ from synthgate.engine.utility.measure import Measure
 from synthgate.engine.utility.structure import Associations
 from synthgate.engine.utility.subgroups import Subgroups
 from synthgate.reports import charts
+from synthgate.reports.messages import sentences
 from synthgate.reports.text import NOTHING, figure, percent, words
 from synthgate.reports.view import Block, Bullets, Figure, Figures, Grid, Paragraph, Section
 
@@ -47,6 +48,8 @@ def _distribution(column: ColumnMargin) -> Figure:
     series = {"Real": column.real.shares, "Synthetic": column.release.shares}
     if column.type in ("category", "boolean", "text"):
         svg = charts.bars(column.labels, series)
+    elif column.type in ("date", "datetime"):  # there is no room for both ends of a range
+        svg = charts.columns([label.partition(" to ")[0] for label in column.labels], series)
     else:
         svg = charts.columns(column.labels, series)
     caption = f"Distance {figure(column.distance.value)}"
@@ -86,7 +89,7 @@ def usefulness(result: Result) -> Section:
         Figures(figures=[*_trade_off(result), *_subgroups(result)]),
     ]
     if notes := [f"{title.split(' (')[0]}: {m.note}" for title, m in found if m.note]:
-        blocks.append(Bullets(title="Notes", lines=notes))
+        blocks.append(Bullets(title="Notes", lines=sentences(result, notes)))
     return Section(title="Utility", blocks=blocks)
 
 

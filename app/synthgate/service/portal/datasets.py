@@ -1,9 +1,9 @@
 """Dropping a file, checking how it was read, and deleting it."""
 
-from typing import Annotated, Any, get_args
+from typing import Any, get_args
 
 from anyio import to_thread
-from fastapi import Query, Response
+from fastapi import Response
 
 from synthgate.engine.tables.source import ColumnType, ReadOptions
 from synthgate.service.datasets import service
@@ -13,7 +13,15 @@ from synthgate.service.datasets.upload import upload_dataset
 from synthgate.service.jobs.service import list_jobs
 from synthgate.service.paging import Paging, Window
 from synthgate.service.portal import corrections
-from synthgate.service.portal.pages import MISTAKES, Analyst, Reader, Visit, page_router, redirect
+from synthgate.service.portal.pages import (
+    MISTAKES,
+    Analyst,
+    Reader,
+    Start,
+    Visit,
+    page_router,
+    redirect,
+)
 from synthgate.service.tasks.waiting import until_ended
 
 router = page_router("/datasets")
@@ -46,9 +54,7 @@ async def upload(visit: Analyst, filename: str) -> dict[str, str]:
 
 
 @router.get("/{dataset_id}")
-def dataset_page(
-    visit: Reader, dataset_id: str, start: Annotated[int, Query(ge=0)] = 0
-) -> Response:
+def dataset_page(visit: Reader, dataset_id: str, start: Start = 0) -> Response:
     return _page(visit, dataset_id, start)
 
 
@@ -60,7 +66,7 @@ async def reading_progress(visit: Reader, dataset_id: str) -> dict[str, Any]:
 
 
 @router.post("/{dataset_id}")
-async def correct(visit: Analyst, dataset_id: str, start: int = 0) -> Response:
+async def correct(visit: Analyst, dataset_id: str, start: Start = 0) -> Response:
     def save() -> bool:
         changes = corrections.corrections(view_of(visit, dataset_id), visit.form)
         if changes.model_fields_set:

@@ -3,7 +3,7 @@
 from fastapi import Response
 from pydantic import ValidationError
 
-from synthgate.errors import InputError
+from synthgate.errors import InputError, explain
 from synthgate.reports.sections.record import policy_facts
 from synthgate.service.audit import reading
 from synthgate.service.audit.checking import verify_trail
@@ -11,7 +11,6 @@ from synthgate.service.audit.reading import EventFilter
 from synthgate.service.paging import Paging
 from synthgate.service.policies.service import list_policies
 from synthgate.service.portal.pages import Reader, Reviewer, Visit, page_router
-from synthgate.service.problems import explain
 
 router = page_router()
 

@@ -9,12 +9,12 @@ from typing import Annotated, Any, get_args
 from urllib.parse import parse_qsl, urlencode
 
 from anyio import to_thread
-from fastapi import APIRouter, Depends, Request, Response
+from fastapi import APIRouter, Depends, Query, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
 
-from synthgate.errors import InputError
+from synthgate.errors import InputError, explain
 from synthgate.reports import text
 from synthgate.reports.rendering import environment
 from synthgate.service.auth import dependencies as api
@@ -27,9 +27,11 @@ from synthgate.service.problems import (
     Refusal,
     Unauthenticated,
     describe,
-    explain,
     problem,
 )
+
+Start = Annotated[int, Query(ge=0)]
+"""Where a page of a long list begins."""
 
 MISTAKES = (ValidationError, InputError, Refusal)
 COOKIE = "synthgate_session"
@@ -47,6 +49,7 @@ TONES |= dict.fromkeys(("inconclusive", "pending"), "unsure")
 templates = environment(Path(__file__).parent / "templates")
 templates.filters.update(
     lines=lambda typed: "\n".join(map(text.plain, typed.splitlines())),
+    sentence=text.sentence,
     settings=text.settings,
     figure=text.figure,
     words=text.words,

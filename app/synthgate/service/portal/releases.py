@@ -19,12 +19,15 @@ from synthgate.service.portal.pages import (
     Analyst,
     Anyone,
     Reviewer,
+    Start,
     Visit,
     page_router,
     redirect,
 )
 
 router = page_router()
+
+ATTEMPTS_SHOWN = 25
 
 
 @router.get("/releases")
@@ -50,8 +53,8 @@ def ask(visit: Analyst, job_id: str) -> Response:
 
 
 @router.get("/releases/{approval_id}")
-def release_page(visit: Anyone, approval_id: str) -> Response:
-    return _page(visit, approval_id)
+def release_page(visit: Anyone, approval_id: str, start: Start = 0) -> Response:
+    return _page(visit, approval_id, start)
 
 
 @router.post("/releases/{approval_id}/{decision}")
@@ -62,7 +65,7 @@ def decide(
         with visit.context.transaction() as tx:
             service.decide(tx, visit.caller, approval_id, decision, visit.form.get("reason"))
     except MISTAKES as mistake:
-        return _page(visit, approval_id, mistake)
+        return _page(visit, approval_id, 0, mistake)
     return redirect(f"/releases/{approval_id}")
 
 
@@ -94,7 +97,7 @@ def _form(visit: Visit, job_id: str, mistake: Exception | None = None) -> Respon
     return visit.show("ask.html", job=job, dataset=dataset, names=names, **visit.complaint(mistake))
 
 
-def _page(visit: Visit, approval_id: str, mistake: Exception | None = None) -> Response:
+def _page(visit: Visit, approval_id: str, start: int, mistake: Exception | None = None) -> Response:
     with visit.context.transaction() as tx:
         found = service.get_approval(tx, visit.caller, approval_id)
         approval, job = ApprovalView.model_validate(found), found.job
@@ -104,4 +107,6 @@ def _page(visit: Visit, approval_id: str, mistake: Exception | None = None) -> R
             if not job.erased_at:
                 result = job.result(tx)
                 shown["summary"], shown["choices"] = summarise(result), list(choices(result))
-    return visit.show("release.html", **shown | visit.complaint(mistake))
+    return visit.show(
+        "release.html", start=start, step=ATTEMPTS_SHOWN, **shown | visit.complaint(mistake)
+    )

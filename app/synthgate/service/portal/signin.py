@@ -7,8 +7,8 @@ from fastapi import Depends, Request, Response
 
 from synthgate.service.auth import oidc
 from synthgate.service.auth.caller import Caller
+from synthgate.service.auth.dependencies import key_holder
 from synthgate.service.auth.refusals import note_refusal
-from synthgate.service.auth.service import authenticate
 from synthgate.service.context import AppContext, Context
 from synthgate.service.portal import sessions
 from synthgate.service.portal.pages import (
@@ -42,8 +42,7 @@ def sign_in(
     context: AppContext, request: Request, form: Annotated[dict[str, str], Depends(checked_form)]
 ) -> Response:
     try:
-        with context.transaction() as tx:
-            caller = authenticate(tx, form.get("key", ""))
+        caller = key_holder(request, form.get("key", ""))
     except Unauthenticated as error:
         return _refused(request, error, form.get("next", "/"))
     return _enter(context, request, caller, form.get("next", "/"))

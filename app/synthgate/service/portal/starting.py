@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Response
 
 from synthgate.errors import InputError
+from synthgate.reports.text import coarsening
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.schemas import DatasetView
 from synthgate.service.datasets.service import list_datasets
@@ -104,6 +105,25 @@ def _ticked(form: Mapping[str, str]) -> list[str]:
     return [id for name, id in form.items() if name.startswith("earlier-")]
 
 
+def _in_effect(dataset: DatasetView, form: Mapping[str, str]) -> dict[str, Any]:
+    """The roles and the coarsening that the job will have, which its JSON may name."""
+    try:
+        job = _request(dataset, {"more": form.get("more", "")})
+    except MISTAKES:
+        job = _request(dataset, {})
+    roles = {}
+    for role, named in (
+        ("identifier", job.identifiers),
+        ("quasi_identifier", job.quasi_identifiers),
+        ("sensitive", job.sensitive),
+    ):
+        suggested = [column.name for column in dataset.columns if column.role == role]
+        roles[role] = suggested if named is None else list(named)
+    transforms = (transform.model_dump(mode="json") for transform in job.transforms)
+    named_any = job.model_fields_set & {"identifiers", "quasi_identifiers", "sensitive"}
+    return {"roles": roles, "named": named_any, "coarsening": list(map(coarsening, transforms))}
+
+
 def _page(
     visit: Visit, dataset: DatasetView, form: Mapping[str, str], mistake: Exception | None = None
 ) -> Response:
@@ -131,5 +151,6 @@ def _page(
         ],
         policies=policies,
         earlier=earlier,
+        **_in_effect(dataset, form),
         **visit.complaint(mistake),
     )
