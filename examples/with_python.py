@@ -3,12 +3,11 @@
 SYNTHGATE_URL=... SYNTHGATE_API_KEY=... python examples/with_python.py cohort.csv
 """
 
-import os
 import sys
 
 from synthgate.client import Client
 
-with Client(os.environ["SYNTHGATE_URL"]) as client:
+with Client() as client:
     dataset = client.upload(sys.argv[1])
     job = client.run(dataset.id, population_size=500_000)
     client.report(job.id, "report.pdf")

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from synthgate.engine.policy import Policy
     from synthgate.engine.result import Result
     from synthgate.engine.tables.source import ReadOptions, Source
-    from synthgate.library import Release, assess, synthesize
+    from synthgate.library import Release, assess, save_report, synthesize
 
 __all__ = [
     "InputError",
@@ -20,6 +20,7 @@ __all__ = [
     "Source",
     "SynthgateError",
     "assess",
+    "save_report",
     "synthesize",
 ]
 
@@ -29,3 +30,7 @@ def __getattr__(name: str) -> Any:
     if name in __all__:
         return getattr(import_module("synthgate.library"), name)
     raise AttributeError(f"module 'synthgate' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,7 +1,7 @@
 """The job as two Python functions, with no service."""
 
-import os
 from dataclasses import dataclass, field
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -16,11 +16,21 @@ from synthgate.engine.result import Result
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.source import ReadOptions, Source
-from synthgate.errors import InputError, SynthgateError
+from synthgate.errors import InputError, SynthgateError, explain
+from synthgate.paths import Location, format_of, replacing, report_format
 
-__all__ = ["Policy", "ReadOptions", "Release", "Result", "Source", "assess", "synthesize"]
+__all__ = [
+    "Policy",
+    "ReadOptions",
+    "Release",
+    "Result",
+    "Source",
+    "assess",
+    "save_report",
+    "synthesize",
+]
 
-Data: TypeAlias = DataFrame | str | os.PathLike[str] | Source
+Data: TypeAlias = DataFrame | Location | Source
 
 
 @dataclass(frozen=True)
@@ -46,18 +56,17 @@ class Release:
         """A table as `csv` (the default), `parquet` or `xlsx`; a cohort as `vcf` or `vcf.gz`."""
         return datasets.write(self._released(override), format)
 
-    def save(self, path: str | os.PathLike[str], *, override: bool = False) -> None:
+    def save(self, path: Location, *, override: bool = False) -> None:
         """Write the table in the format that the path's suffix names."""
-        path = Path(path)
-        format = "vcf.gz" if path.name.lower().endswith(".vcf.gz") else path.suffix.lower()[1:]
-        path.write_bytes(self.to_bytes(format, override=override))
+        with replacing(path) as partial:
+            partial.write_bytes(self.to_bytes(format_of(path), override=override))
 
     def _released(self, override: bool) -> Dataset:
         if self.verdict == "fail" and not override:
             raise SynthgateError(
                 "release_failed",
                 "The verdict is fail, so the table may hold real rows. Read `result.reasons`, "
-                "or take it all the same with `to_frame(override=True)`.",
+                "or take it all the same by giving `override=True` to `save` or `to_frame`.",
             )
         return self._table
 
@@ -75,13 +84,23 @@ def synthesize(real: Data, **job: Any) -> Release:
     return run(real, None, **job)
 
 
+def save_report(result: Result, path: Location, title: str = "Synthetic release") -> None:
+    """Write the report as HTML or PDF, whichever the path's suffix names."""
+    from synthgate.reports.rendering import to_html, to_pdf
+    from synthgate.reports.report import build_report
+
+    format, report = report_format(path), build_report(result, title)
+    with replacing(path) as partial:
+        partial.write_bytes(to_pdf(report) if format == "pdf" else to_html(report).encode())
+
+
 def run(
     real: Data,
     synthetic: Data | None,
     *,
     holdout: Data | None = None,
     population: Data | None = None,
-    earlier: tuple[Data, ...] = (),
+    earlier: list[Data] | tuple[Data, ...] = (),
     policy: str | Policy = "default",
     progress: Progress = silent,
     **settings: Any,
@@ -89,6 +108,8 @@ def run(
     """Run one job. `settings` are the fields of `JobSpec`, and those of its `synthesis`."""
     if not isinstance(policy, Policy) and policy not in PRESETS:
         raise InputError("unknown_policy", f"Give a `Policy`, or one of {', '.join(PRESETS)}.")
+    if not isinstance(earlier, list | tuple):
+        raise InputError("invalid_settings", "`earlier` must be a list of releases.")
     parts = {"real": real, "synthetic": synthetic, "holdout": holdout, "population": population}
     sources = {part: _source(data) for part, data in parts.items() if data is not None}
     inputs = Inputs(**sources, earlier=tuple(map(_source, earlier)))
@@ -102,6 +123,9 @@ def _source(data: Data) -> Source:
         return data
     if isinstance(data, DataFrame):
         return Source(data)
+    if not isinstance(data, str | PathLike):
+        kind = type(data).__name__
+        raise InputError("not_a_table", f"Give a pandas DataFrame or a path, and not {kind}.")
     if not (path := Path(data)).is_file():
         raise InputError("file_not_found", f"There is no file at {str(path)!r}.")
     return Source(path, path.name)
@@ -114,5 +138,4 @@ def _spec(settings: dict[str, Any]) -> JobSpec:
     try:
         return JobSpec.model_validate(settings)
     except ValidationError as error:
-        faults = (f"{'.'.join(map(str, fault['loc']))}: {fault['msg']}" for fault in error.errors())
-        raise InputError("invalid_settings", "; ".join(faults)) from None
+        raise InputError("invalid_settings", explain(error.errors())) from None

@@ -1,4 +1,5 @@
 import json
+from importlib.metadata import version
 
 import pandas as pd
 import pytest
@@ -43,12 +44,14 @@ def test_a_pass_exits_with_0_and_writes_the_result_the_reports_and_the_table(tmp
 
 def test_a_fail_exits_with_1_and_leaves_no_table_unless_overridden(tmp_path):
     failing = ("real.csv", "--synthetic", "copy.csv", "--holdout", "holdout.csv", "--out", "out")
-    assert assess(*failing, "--override", "to find the fault").exit_code == 1
-    assert len(pd.read_csv("out/synthetic.csv")) == 200
+    run = assess(*failing, "--override", "to find the fault", "--format", "parquet")
+    assert (run.exit_code, len(pd.read_parquet("out/synthetic.parquet"))) == (1, 200)
+    assert "did not pass" in run.stderr
 
     run = assess(*failing)
     assert run.exit_code == 1
     assert "FAIL" in run.stdout
+    assert "--override" in run.stderr
     assert names(tmp_path / "out") == ["report.html", "report.pdf", "result.json"]
 
 
@@ -108,3 +111,18 @@ def test_an_input_is_never_overwritten(tmp_path):
     before = (tmp_path / "copy.csv").rename("synthetic.csv").read_bytes()
     assert assess("real.csv", "--synthetic", "synthetic.csv", "--out", ".").exit_code == 2
     assert (tmp_path / "synthetic.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize("earlier_run", [False, True])
+def test_only_an_earlier_runs_tables_are_cleared_away(tmp_path, earlier_run):
+    pd.read_csv("copy.csv").to_parquet("synthetic.parquet")
+    (tmp_path / "synthetic.xlsx").touch()
+    if earlier_run:
+        (tmp_path / "result.json").touch()
+    assert assess("real.csv", "--synthetic", "synthetic.parquet", "--out", ".").exit_code == 1
+    assert (tmp_path / "synthetic.parquet").exists()
+    assert (tmp_path / "synthetic.xlsx").exists() != earlier_run
+
+
+def test_the_version():
+    assert CliRunner().invoke(app, ["--version"]).stdout == f"synthgate {version('synthgate')}\n"

@@ -15,7 +15,7 @@ READY = {"id": "ds_1", "status": "ready"}
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):
     taken = []
-    monkeypatch.setattr("synthgate.client.time.sleep", taken.append)
+    monkeypatch.setattr("synthgate.client.sending.time.sleep", taken.append)
     return taken
 
 

@@ -1,10 +1,8 @@
 """The client, `assess --url` and the examples, against a real service."""
 
 import json
-import os
+import shlex
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +12,7 @@ from typer.testing import CliRunner
 from examples.cohort import simulate_cohort
 from synthgate.cli import app
 from synthgate.client import ApiError, Client
+from tests.manual import shell
 from tests.needs import ROOT, need
 from tests.results import cohort
 from tests.service.deployment import ADMIN_KEY
@@ -64,7 +63,8 @@ def test_assess_says_the_same_on_a_service_as_it_does_here(embedded, tmp_path):
     local = json.loads((tmp_path / "out/result.json").read_text())
     there = CliRunner().invoke(app, ["assess", *COPIED, "--out", "out", "--url", embedded.url])
     remote = json.loads((tmp_path / "out/result.json").read_text())
-    assert (there.exit_code, there.output) == (1, here.output)
+    assert (there.exit_code, there.stdout) == (1, here.stdout)
+    assert f"{embedded.url}/jobs/job_" in there.stderr
     assert remote | {"provenance": None} == local | {"provenance": None}
     assert not (tmp_path / "out/synthetic.csv").exists()
 
@@ -75,10 +75,17 @@ def test_a_wrong_key_exits_with_2(embedded):
     assert "key" in run.stderr
 
 
-def example(*command, url="", cwd=None):
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    environment = os.environ | {"PATH": path, "SYNTHGATE_URL": url}
-    return subprocess.run(command, env=environment, cwd=cwd, capture_output=True, text=True)
+@pytest.mark.parametrize("fault", [("--method", "magic"), ("--holdout", "empty.csv")])
+def test_a_refused_job_leaves_no_data_on_the_service(embedded, fault):
+    Path("empty.csv").touch()
+    before = embedded.api.get("/v1/datasets").json()
+    run = CliRunner().invoke(app, ["assess", "real.csv", *fault, "--url", embedded.url])
+    assert run.exit_code == 2
+    assert embedded.api.get("/v1/datasets").json() == before
+
+
+def example(*command, url=""):
+    return shell(shlex.join(map(str, command)), SYNTHGATE_URL=url)
 
 
 @pytest.mark.slow
@@ -105,7 +112,8 @@ def test_the_ci_step_stops_a_release_of_copies(embedded):
 @pytest.mark.slow
 def test_the_demo_passes_and_ignores_the_settings_of_its_shell(tmp_path, monkeypatch):
     monkeypatch.setenv("SYNTHGATE_DATA_DIR", str(tmp_path / "precious"))
-    run = example("python", "-m", "examples.demo", tmp_path / "demo", cwd=ROOT)
+    monkeypatch.chdir(ROOT)
+    run = example("python", "-m", "examples.demo", tmp_path / "demo")
     assert run.returncode == 0, run.stderr
     assert run.stdout.endswith(f"Verdict: pass\nReport: {tmp_path / 'demo/report.html'}\n")
     assert "simulated-cohort.csv" in (tmp_path / "demo/report.html").read_text()

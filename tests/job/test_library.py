@@ -122,6 +122,8 @@ def test_privacy_gain_is_an_option_of_the_job():
         ({"holdout": "no-such-file.csv"}, "file_not_found"),
         ({"synthetic": pd.DataFrame({"other": [1]})}, "no_shared_columns"),
         ({"synthetic": OTHERS, "method": "trees"}, "conflicting_settings"),
+        ({"holdout": HOLDOUT.to_numpy()}, "not_a_table"),
+        ({"earlier": OTHERS}, "invalid_settings"),
         ({"policy": "lenient"}, "unknown_policy"),
         ({"quasi_identifers": ["age"]}, "invalid_settings"),
     ],

@@ -2,20 +2,17 @@
 
 import csv
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from synthgate.errors import InputError, SynthgateError
-from synthgate.reports.text import plain
+from synthgate.cli.exits import errors_exit_with_two
+from synthgate.errors import InputError
 
 app = typer.Typer()
 
 EXIT_CODES = {"pass": 0, "fail": 1, "inconclusive": 3}
-ERROR = 2
 
 
 def _option(panel: str, help: str, *names: str, **more: Any) -> Any:
@@ -26,8 +23,8 @@ def _file(panel: str, help: str) -> Any:
     return _option(panel, help, exists=True, dir_okay=False)
 
 
-def _columns(help: str, *names: str) -> Any:
-    return _option("Roles (suggested if left out)", help, *names, metavar="COLUMNS")
+def _columns(help: str, *names: str, metavar: str = "COLUMNS") -> Any:
+    return _option("Roles (suggested if left out)", help, *names, metavar=metavar)
 
 
 @app.command()
@@ -45,7 +42,9 @@ def assess(
         list[str] | None, _columns("What an attacker must not learn.", "--sensitive", "-s")
     ] = None,
     identifiers: Annotated[list[str] | None, _columns("Names and record numbers.")] = None,
-    person_id: Annotated[str | None, _columns("Whose row it is; '' if one row each.")] = None,
+    person_id: Annotated[
+        str | None, _columns("Whose row it is; '' if one row each.", metavar="COLUMN")
+    ] = None,
     target: Annotated[str | None, _option("Job", "The column that users will predict.")] = None,
     method: Annotated[str | None, _option("Job", "How to synthesise; auto by default.")] = None,
     rows: Annotated[int | None, _option("Job", "How many rows to make.")] = None,
@@ -71,8 +70,9 @@ def assess(
 
     Exits with 0 for pass, 1 for fail, 3 for inconclusive and 2 for any error.
     """
-    with _errors_exit_with_two():
+    with errors_exit_with_two():
         from synthgate.cli import running, terminal
+        from synthgate.cli.output import Output
 
         job = _json_object(settings) | _given(
             quasi_identifiers=_names(quasi_identifiers),
@@ -88,30 +88,19 @@ def assess(
             job["synthesis"] = job.get("synthesis", {}) | synthesis
         others = _given(synthetic=synthetic, holdout=holdout, population=population)
         order = running.Order(real, others, _json_object(reading), job)
-        output = running.Output(out, format, override) if out else None
-        with terminal.progress_bar() as progress:
-            result, written = running.run(order, output, progress, url, key)
+        output = Output(out, format, override, (real, *others.values())) if out else None
+        if output:
+            output.prepare()
+        with terminal.progress_bar() as progress, running.run(order, progress, url, key) as done:
+            progress(0.95, "Writing the reports")
+            written = output.write(done) if output else []
         if as_json:
-            typer.echo(json.dumps(result))
+            typer.echo(json.dumps(done.result))
         else:
-            terminal.print_summary(result, written)
-        code = EXIT_CODES[result["verdict"]]
+            terminal.print_summary(done.result, written)
+            terminal.print_whereabouts(done.result, written, done.address)
+        code = EXIT_CODES[done.result["verdict"]]
     raise typer.Exit(code)
-
-
-@contextmanager
-def _errors_exit_with_two() -> Iterator[None]:
-    """Python exits with 1 after a crash, which a pipeline would take for a fail verdict."""
-    try:
-        yield
-    except BaseException as error:
-        if isinstance(error, SynthgateError | OSError):
-            message = str(error)
-        else:  # named by type alone, as its text may quote a cell
-            message = f"The job stopped with {type(error).__name__}."
-        with suppress(OSError):
-            typer.echo(f"Error: {plain(message)}", err=True)
-        raise typer.Exit(ERROR) from None
 
 
 def _given(**options: Any) -> dict[str, Any]:

@@ -36,6 +36,7 @@ def progress_bar() -> Iterator[Progress]:
 def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
     """The report's first page, from a result as JSON."""
     from synthgate.engine.result import Result
+    from synthgate.reports.messages import sentences
     from synthgate.reports.summary import summarise
 
     result = Result.model_validate(stored, extra="ignore")  # a service may be of a later version
@@ -53,7 +54,7 @@ def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
 
     for title, lines in (
         ("Why, and what to do", ["\n".join([*f.causes, f.remedy]) for f in summary.findings]),
-        ("Assumptions", list(map(plain, result.assumptions))),
+        ("Assumptions", sentences(result, result.assumptions)),
     ):
         if lines:
             bullets = Table.grid(padding=(0, 1))
@@ -66,3 +67,17 @@ def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
         console.print("\nWritten", style="bold")
     for path in written:
         console.print(plain(str(path)), soft_wrap=True)
+
+
+def print_whereabouts(stored: dict[str, Any], written: list[Path], address: str | None) -> None:
+    """What became of the table, on standard error, where the list of files does not say enough."""
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+    has_table = any(path.name.startswith("synthetic.") for path in written)
+    if has_table and stored["verdict"] != "pass":
+        console.print("The table did not pass. Keep it as you keep the real data.", style="yellow")
+    elif written and not has_table:
+        console.print("The table was not written. To examine it, give --override REASON.")
+    elif not written and not address:
+        console.print("\nNothing was kept. Give --out DIR for the reports and the table.")
+    if address:
+        console.print(f"The job and its files are on the service: {plain(address)}")

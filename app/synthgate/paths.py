@@ -1,0 +1,33 @@
+"""Files that the library and the client save for their caller."""
+
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from synthgate.errors import InputError, SynthgateError
+
+Location = str | os.PathLike[str]
+
+
+def format_of(path: Location) -> str:
+    name = Path(path).name.lower()
+    return "vcf.gz" if name.endswith(".vcf.gz") else Path(name).suffix[1:]
+
+
+def report_format(path: Location, error: type[SynthgateError] = InputError) -> str:
+    if (format := format_of(path)) not in ("html", "pdf"):
+        raise error("unknown_format", "A report's path must end in .html or .pdf.")
+    return format
+
+
+@contextmanager
+def replacing(path: Location) -> Iterator[Path]:
+    """Where to write, so that `path` gets the whole file or stays as it was."""
+    partial = Path(path).with_name(f".{Path(path).name}.{uuid.uuid4().hex}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
