@@ -29,7 +29,7 @@ def test_auto_passes_and_keeps_the_genetics():
     assert [c.options for c in result.synthesis.candidates if c.chosen] == [
         result.synthesis.options
     ]
-    assert release.table.shape == (2500, 200)
+    assert release.table.shape == (2500, round(200 * (1 - result.utility.fixed.value)))
     assert Result.model_validate_json(result.model_dump_json()) == result
 
 

@@ -49,6 +49,8 @@ def test_nearest_against_brute_force():
     found = nearest(bits.pack(flags), bits.pack(flags), own=2)
     assert np.array_equal(found.distances, np.sort(expected)[:, :2])
     assert np.array_equal(found.rows, expected.argmin(axis=1))
+    by_person = nearest(bits.pack(flags), bits.pack(flags[::2]), own=2)
+    assert np.array_equal(by_person.distances, np.sort(expected[:, ::2])[:, :2])
 
 
 def test_fresh_people_pass_and_the_control_is_seen():
@@ -74,6 +76,19 @@ def test_fresh_people_pass_and_the_control_is_seen():
 )
 def test_leaks_fail(release):
     assert judged(release)[0] == "fail"
+
+
+def test_children_of_the_training_people_fail():
+    parents = flags_of(TRAINING).reshape(500, 2, 2, -1)
+    first = np.arange(TRAINING.sites) < RNG(0).integers(TRAINING.sites, size=(500, 2, 1))
+    assert judged(unphased(cohort_of(np.where(first, *parents.transpose(2, 0, 1, 3)))))[0] == "fail"
+
+
+def test_a_lineup_that_is_split_anew_needs_no_second_search():
+    real, member = TRAINING.take(slice(90)), RNG(0).random(90) < 0.5
+    split = Lineup(CohortStudy(real, real)).split(member, FRESH)
+    for view, apart in Lineup(split.study).apart.items():
+        assert np.array_equal(split.apart[view], apart)
 
 
 def test_a_copy_gives_away_hidden_variants_and_its_rows_are_named():

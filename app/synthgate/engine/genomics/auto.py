@@ -5,6 +5,7 @@ They are halved, and a release is made from each half. Every person is then a me
 release and not of the other, which cancels most of the noise that one split would have.
 """
 
+from dataclasses import replace
 from math import sqrt
 from typing import NamedTuple
 
@@ -12,7 +13,6 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from synthgate.engine.estimate import Estimate
-from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.models import RECOMB, recomb
 from synthgate.engine.genomics.models.options import RecombOptions
 from synthgate.engine.genomics.models.strands import Lesson
@@ -61,11 +61,12 @@ class _Trial(NamedTuple):
 def tune(study: CohortStudy, people: int, policy: Policy, progress: Progress) -> Tuning:
     """Bisects the ladder. `people` is the size of the release to come."""
     trials: dict[int, _Trial] = {}
+    everybody = Lineup(CohortStudy(study.training, study.training, seed=study.seed))
     low, high = 0, len(LADDER)
     while low < high:
         progress(len(trials) / len(LADDER).bit_length(), "Trying settings")
         rung = (low + high) // 2
-        trials[rung] = _try(study, _options(rung), people, policy)
+        trials[rung] = _try(study, everybody, _options(rung), people, policy)
         low, high = (low, rung) if trials[rung].candidate.passed else (rung + 1, high)
     chosen = min(low, len(LADDER) - 1)
     candidates = (
@@ -79,16 +80,19 @@ def _options(rung: int) -> RecombOptions:
     return RecombOptions(crowd=crowd, evidence=evidence, drift=drift)
 
 
-def _try(study: CohortStudy, options: RecombOptions, people: int, policy: Policy) -> _Trial:
+def _try(
+    study: CohortStudy, everybody: Lineup, options: RecombOptions, people: int, policy: Policy
+) -> _Trial:
     real, rng = study.training, study.rng("auto")
     rounds = min(-(-SCORED_PEOPLE // real.rows), SCORED_GENOTYPES // (real.rows * real.sites))
     areas: dict[str, list[float]] = {}
     inferred, copied = [], []
     for _ in range(int(np.clip(rounds, 1, MOST_ROUNDS))):
         half = rng.permutation(real.rows) % 2 == 0
-        seed = int(rng.integers(2**63))
         for side in (half, ~half):
-            lineup = _lineup(real.take(side), real.take(~side), options, people, seed, rng)
+            sample = recomb.fit(Lesson(real.take(side), rng), options)
+            release = sample(int(np.clip(people // 2, 2, 4 * side.sum())), rng)
+            lineup = everybody.split(side, release)
             attacks = all_attacks(lineup)
             for attack in attacks:
                 if attack.published or policy.basis != "published":
@@ -119,24 +123,11 @@ def _try(study: CohortStudy, options: RecombOptions, people: int, policy: Policy
         attribution=Estimate(value=attribution),
         membership=Estimate(value=membership),
         copied=float(np.mean(copied)),
-        utility=quick_score(lineup.study),
+        utility=quick_score(replace(lineup.study, holdout=None)),
         passed=not any(failed.values()),
         failed_checks=tuple(check for check, fails in failed.items() if fails),
     )
     return _Trial(candidate, strongest)
-
-
-def _lineup(
-    members: Cohort,
-    others: Cohort,
-    options: RecombOptions,
-    people: int,
-    seed: int,
-    rng: np.random.Generator,
-) -> Lineup:
-    size = int(np.clip(people // 2, 2, 4 * members.rows))
-    release = recomb.fit(Lesson(members, rng), options)(size, rng)
-    return Lineup(CohortStudy(members, release, others, own_split=True, seed=seed))
 
 
 def _within(limit: float, study: CohortStudy, policy: Policy) -> float:

@@ -45,6 +45,14 @@ class Cohort:
     """A genetic map gave the distances."""
     format: str = "vcf"
     notices: tuple[str, ...] = ()
+    name_hashes: frozenset[int] = frozenset()
+    """Of its file's sample names, to tell whether another file has the same ones."""
+    numbered: bool = False
+    """Those names only count the samples."""
+    skipped: int = 0
+    """Variants of its file whose calls were not read."""
+    annotated: bool = False
+    """Its file has numbers in INFO, or fields besides GT."""
 
     @property
     def rows(self) -> int:

@@ -60,7 +60,7 @@ class CohortUtility(Frozen):
     score: float | None
     """From 0 to 1, higher is better. None when a measure that it needs failed."""
     variants_kept: float
-    """The share of the real variants that the release has."""
+    """The share of the real variants that were compared. `fixed` counts those lost among them."""
     frequencies: Agreement
     major_allele: Measure
     fixed: Measure

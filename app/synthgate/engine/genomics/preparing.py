@@ -2,17 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.bits import Indices
 from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.formats.files import holds_cohort
 from synthgate.engine.genomics.formats.reading import read_cohort
-from synthgate.engine.genomics.matching import match
+from synthgate.engine.genomics.matching import Match, match
 from synthgate.engine.genomics.plan import MIXED
 from synthgate.engine.genomics.privacy.attacks import minor_carriers
+from synthgate.engine.genomics.privacy.repeats import repeated
 from synthgate.engine.genomics.statistics import minor_frequencies
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.inputs import Inputs
@@ -25,6 +26,8 @@ from synthgate.errors import InputError
 # That a variant is listed at all shows that its carriers took part, if they are fewer than this.
 FEWEST_CARRIERS = 3
 LACKING_FREQUENCY, LACKING_SHARE = 0.05, 0.01
+# A holdout with more repeats than this was split wrongly. It is left whole, for the evidence.
+MOST_REPEATED = 0.05
 
 
 def prepare(
@@ -34,48 +37,78 @@ def prepare(
 
     Where a release is still to be made, the real people stand in for it.
     """
-    matches = {}
+    matches = dict(_matches(real, inputs, limits))
+    notices = {"real": real.notices} | {part: m.cohort.notices for part, m in matches.items()}
+    notes = [f"In the {part} file: {notice}" for part, some in notices.items() for notice in some]
+    brought, holdout = matches.pop("synthetic", None), matches.pop("holdout", None)
+
+    everybody = real.stacked(holdout.at(real, np.arange(real.sites))) if holdout else real
+    kept = ~repeated(everybody)
+    if holdout and kept[real.rows :].mean() < 1 - MOST_REPEATED:
+        kept[real.rows :] = True
+    carriers = minor_carriers(everybody.take(kept))
+    sites = brought.sites if brought else _some(carriers >= FEWEST_CARRIERS, "real")
+    if holdout:
+        _require_variants(real, sites, holdout.sites)
+    notes += _assumptions(spec, int((~kept).sum()), real.sites - len(sites), not brought)
+
+    people, rows = real.at(sites), np.flatnonzero(kept[: real.rows])
+    others = holdout.at(real, sites).take(kept[real.rows :]) if holdout else None
+    if own_split := not brought and not holdout:
+        # As for a table, the seed plays no part: every job on a dataset holds out the same people.
+        held = held_out(np.arange(len(rows)), generator(0, "holdout"))
+        rows, others = rows[~held], people.take(rows[held])
+    study = CohortStudy(
+        people.take(rows),
+        brought.at(real, sites) if brought else people,
+        others,
+        own_split=own_split,
+        made_here=not brought,
+        training_rows=rows,
+        population_size=spec.population_size,
+        absent=real.sites - len(sites),
+        unmatched=brought.unmatched if brought else 0,
+        unassessed=(brought.cohort.skipped if brought else 0)
+        + sum(_beyond(earlier, sites) for earlier in matches.values()),
+        seed=spec.seed,
+    )
+    commoner = bits.pack(people.frequencies > 0.5)
+    return study, [earlier.at(real, sites).filled(commoner) for earlier in matches.values()], notes
+
+
+def listed(study: CohortStudy) -> Cohort:
+    """The release as it is written. One made here lists only the variants that vary in it.
+
+    Whether a rare variant was modelled turns on each of its carriers, and no attack sees that.
+    Without the variants that say nothing, the list tells no more than the genotypes do.
+    """
+    release = study.release
+    if not study.made_here:
+        return release
+    return release.at(_some(minor_frequencies(release) > 0, "synthetic"))
+
+
+def _some(chosen: np.ndarray, side: str) -> Indices:
+    if not chosen.any():
+        message = f"No variant is carried by enough {side} people to be released. Add people."
+        raise InputError("nothing_to_synthesise", message)
+    return np.flatnonzero(chosen)
+
+
+def _matches(real: Cohort, inputs: Inputs, limits: Limits) -> Iterator[tuple[str, Match]]:
     for part, source in list(inputs.by_part.items())[1:]:
         if not holds_cohort(source):
             if not inputs.real.options.kind or source.options.kind:
                 raise InputError("mixed_datasets", MIXED)
             kind = ReadOptions(kind=inputs.real.options.kind)
             source = replace(source, options=source.options.corrected(kind))
-        matches[part] = match(real, read_cohort(source, limits), f"{part} file")
-    notices = {"real": real.notices} | {part: m.cohort.notices for part, m in matches.items()}
-    notes = [f"In the {part} file: {notice}" for part, some in notices.items() for notice in some]
+        yield part, match(real, read_cohort(source, limits), f"{part} file")
 
-    everybody, brought = real, matches.get("synthetic")
-    if "holdout" in matches:
-        everybody = real.stacked(matches["holdout"].at(real, np.arange(real.sites)))
-    carriers = minor_carriers(everybody)
-    private = (carriers > 0) & (carriers < FEWEST_CARRIERS)
-    sites = brought.sites if brought else np.flatnonzero(~private)
-    if not len(sites):
-        message = "Every variant is carried by just one or two people, so none can be released."
-        raise InputError("nothing_to_synthesise", message)
-    if "holdout" in matches:
-        _require_variants(real, sites, matches["holdout"].sites)
-    notes += _assumptions(spec, int((private[sites] if brought else private).sum()), not brought)
 
-    cohorts = {part: found.at(real, sites) for part, found in matches.items()}
-    training = real.at(sites)
-    study = CohortStudy(
-        training,
-        cohorts.pop("synthetic", training),
-        cohorts.pop("holdout", None),
-        population_size=spec.population_size,
-        absent=real.sites - len(sites),
-        unmatched=brought.unmatched if brought else 0,
-        made_here=not brought,
-        seed=spec.seed,
-    )
-    if not brought and not study.holdout:
-        # As for a table, the seed plays no part: every job on a dataset holds out the same people.
-        held = held_out(np.arange(real.rows), generator(0, "holdout"))
-        sides: dict[str, Any] = {"training": training.take(~held), "holdout": training.take(held)}
-        study = replace(study, **sides, training_rows=np.flatnonzero(~held), own_split=True)
-    return study, list(cohorts.values()), notes
+def _beyond(earlier: Match, sites: Indices) -> int:
+    """The variants at which an earlier release says something and this job cannot attack it."""
+    varying = earlier.sites[minor_frequencies(earlier.cohort) > 0]
+    return earlier.unmatched + len(np.setdiff1d(varying, sites))
 
 
 def _require_variants(real: Cohort, sites: Indices, held: Indices) -> None:
@@ -86,16 +119,18 @@ def _require_variants(real: Cohort, sites: Indices, held: Indices) -> None:
         raise InputError("other_variants", message)
 
 
-def _assumptions(spec: JobSpec, private: int, making: bool) -> Iterator[str]:
+def _assumptions(spec: JobSpec, repeats: int, absent: int, making: bool) -> Iterator[str]:
     if spec.population_size is None:
         yield "No population size was given, so the real people are taken to be all of it."
-    if not making:
+    if repeats:
+        yield f"{repeats:,} samples repeat the genotypes of another, and were left out."
+    if making:
         yield (
-            "Only the release's genotypes were assessed, not its sample names or other fields. "
-            "Share the VCF that this job writes, which has none of them."
+            f"Variants that fewer than three real people carry ({absent:,} here) or that do not "
+            "vary in the release were left out, as listing them can give people away."
         )
-    if private:
+    else:
         yield (
-            f"{private:,} variants are carried by just one or two real people, whom listing them "
-            f"can give away. {'They were left out.' if making else 'The release lists them.'}"
+            "The release's header lines, variant IDs and phenotypes were not assessed. The VCF "
+            "that this job writes has none of its own."
         )

@@ -29,6 +29,13 @@ def spread(items: Indices, most: int) -> Indices:
     return items[np.linspace(0, len(items) - 1, min(len(items), most)).astype(np.intp)]
 
 
+def missing_shares(cohort: Cohort) -> Floats:
+    """For each person, the share of their alleles that were not called."""
+    if cohort.missing is None:
+        return np.zeros(cohort.rows)
+    return np.bitwise_count(cohort.missing).sum(axis=(1, 2)) / (2 * cohort.sites)
+
+
 def heterozygosity(cohort: Cohort) -> Floats:
     """For each person, the share of their called variants at which their two alleles differ."""
     differ, called = cohort.alleles[:, 0] ^ cohort.alleles[:, 1], np.full(cohort.rows, cohort.sites)

@@ -26,6 +26,8 @@ class CohortStudy:
     """Real variants that the release lacks."""
     unmatched: int = 0
     """Variants of the release that match no real one."""
+    unassessed: int = 0
+    """Other variants that go unjudged: skipped in reading, or in an earlier release alone."""
     seed: int = 0
 
     @property

@@ -97,7 +97,7 @@ def _rows(
                 "and put other columns before the variants.",
                 line=number,
             )
-        labels.append(fields[name] if leading else f"{number}")
+        labels.append(fields[name] if leading else f"{len(labels)}")
         rows.append(row)
         limits.check(rows=len(rows), cells=len(rows) * len(row))
     if not rows or not len(rows[0]):

@@ -19,6 +19,7 @@ CHROMOSOME = re.compile(r"\w[\w.:*+|-]{0,99}", re.ASCII)
 NAME = re.compile(r"\w[\w.:;/<>-]{0,199}", re.ASCII)
 ALLELE = re.compile(r"[A-Z]+|[0-9*]|<[\w:*]+>", re.ASCII)
 LAST_POSITION = 2**31 - 1
+NO_ALTERNATE = "with no alternate allele"
 
 
 @dataclass(eq=False)
@@ -27,7 +28,7 @@ class Parsed:
 
     format: str
     names: list[str]
-    """Of the samples. They serve to attach population labels, and go no further."""
+    """Of the samples. They attach population labels, and go further only as hashes."""
     variants: pd.DataFrame
     alleles: Words
     missing: Words
@@ -36,6 +37,7 @@ class Parsed:
     skipped: Counter[str] = field(default_factory=Counter)
     """Variants left out, by cause."""
     notices: list[str] = field(default_factory=list)
+    annotated: bool = False
 
     def cohort(self) -> Cohort:
         """With the usable variants, each once, in order along each chromosome."""
@@ -71,7 +73,17 @@ class Parsed:
             mapped=self.mapped,
             format=self.format,
             notices=(*notices, *self.notices),
+            name_hashes=frozenset(map(hash, self.names)),
+            numbered=_numbered(self.names),
+            skipped=skipped.total() - skipped[NO_ALTERNATE],
+            annotated=self.annotated,
         ).at(order)
+
+
+def _numbered(names: list[str]) -> bool:
+    """Whether the last numbers in the names count up from 0 or 1, with no gap."""
+    numbers = pd.Series(names).str.extract(r"([0-9]{1,15})[^0-9]*$")[0].astype(float).to_numpy()
+    return any(np.array_equal(np.sort(numbers), np.arange(len(names)) + n) for n in (0, 1))
 
 
 def no_variants(causes: str) -> InputError:

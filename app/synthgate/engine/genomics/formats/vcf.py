@@ -11,7 +11,7 @@ from numba import njit
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.bits import Flags
 from synthgate.engine.genomics.cohort import variant_table
-from synthgate.engine.genomics.formats.parsed import NO_CALL, Parsed, no_variants
+from synthgate.engine.genomics.formats.parsed import NO_ALTERNATE, NO_CALL, Parsed, no_variants
 from synthgate.engine.tables.source import Limits
 from synthgate.errors import InputError
 
@@ -20,6 +20,7 @@ BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b00030000000000000000
 TAB, COLON, DOT, SLASH, BAR, ZERO = b"\t:./|0"
 # A file cut within its last call would seem to end in a haploid one.
 CUT_CALL = re.compile(rb"[|/][\d.]+\t\d+$")
+DIGIT = re.compile(rb"\d")
 CUT_SHORT = "The file seems to be truncated: copy or export it again."
 
 
@@ -85,6 +86,7 @@ class _Records:
         self.packed: list[tuple[bits.Words, bits.Words]] = []
         self.skipped: Counter[str] = Counter()
         self.unphased = self.phased = self.haploid = 0
+        self.annotated = False
 
     def add(self, line: bytes, number: int) -> None:
         fields = line.split(b"\t", FIXED_FIELDS)
@@ -92,6 +94,7 @@ class _Records:
             raise self._wrong_length(0, number)
         if not fields[1].isdigit() or len(fields[1]) > 18:
             raise InputError("bad_vcf", f"POS on line {number} is not a position.", line=number)
+        self.annotated = self.annotated or fields[8] != b"GT" or bool(DIGIT.search(fields[7]))
         if fields[8].split(b":")[0] != b"GT":
             self.skipped["with no GT field"] += 1
             return
@@ -105,7 +108,7 @@ class _Records:
         if samples != self.people:
             raise self._wrong_length(samples, number)
         if alt == "." or polyploid or len(alts) >= NO_CALL:
-            cause = "with no alternate allele" if alt == "." else "with too many copies or alleles"
+            cause = NO_ALTERNATE if alt == "." else "with too many copies or alleles"
             self.skipped[cause] += 1
             return
         if highest > len(alts):
@@ -140,9 +143,12 @@ class _Records:
         if self.haploid:
             notices.append(f"Read {self.haploid:,} haploid calls as homozygous.")
         variants = variant_table(*fields).assign(record=record)
-        phased = not self.unphased
         return Parsed(
-            format, names, variants, alleles, missing, phased, False, self.skipped, notices
+            *(format, names, variants, alleles, missing),
+            phased=not self.unphased,
+            skipped=self.skipped,
+            notices=notices,
+            annotated=self.annotated,
         )
 
     def _wrong_length(self, samples: int, number: int) -> InputError:

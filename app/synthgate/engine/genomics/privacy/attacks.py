@@ -10,7 +10,7 @@ from numba import njit
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.bits import Floats, Words
 from synthgate.engine.genomics.cohort import Cohort
-from synthgate.engine.genomics.privacy.lineup import Distances, Lineup
+from synthgate.engine.genomics.privacy.lineup import FLOOR, Distances, Lineup
 from synthgate.engine.genomics.statistics import Axes, spread
 from synthgate.engine.risk.attacks import dwork, homer
 from synthgate.engine.threads import in_threads
@@ -18,8 +18,6 @@ from synthgate.engine.threads import in_threads
 SHORTEST_WINDOW, MOST_WINDOWS = 16, 400
 MIXER = np.uint64(0x9E3779B97F4A7C15)
 RARE_CARRIERS = 3
-# In alleles. It makes an exact match count for more, the more isolated the person is.
-FLOOR = 4
 LEAST_VARIANCE = 0.005
 
 

@@ -5,7 +5,8 @@ import numpy as np
 from synthgate.engine.genomics.bits import Floats
 from synthgate.engine.genomics.privacy.lineup import GENOTYPE, Lineup, rows_of
 from synthgate.engine.genomics.privacy.nearest import nearest
-from synthgate.engine.genomics.statistics import Axes
+from synthgate.engine.genomics.privacy.repeats import SAME_PERSON
+from synthgate.engine.genomics.statistics import Axes, missing_shares
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
@@ -17,14 +18,14 @@ FEWEST_VARIANTS, HIGHEST_OVERLAP = 10, 0.005
 TOLERATED = 0.05
 # So many variants can tell one person from everybody else.
 FINGERPRINT = 30
-INVERTED, BLANK = 0.5, 0.25
-# One person genotyped twice is this many times nearer than people usually are to their nearest.
-SAME_PERSON = 4
+INVERTED = 0.5
 
 
 def weigh_evidence(lineup: Lineup, confidence: float) -> Evidence:
     study = lineup.study
-    sites, foreign = study.release.sites, 0 if study.made_here else _foreign(study)
+    sites, unjudged = study.release.sites, study.unmatched + study.unassessed
+    foreign = _counted(_foreign(study), TOLERATED * sites) + _blank(study)
+    fields = ("INFO or FORMAT values",) if study.release.annotated else ()
     evidence = Evidence(
         members=lineup.members,
         holdout_people=study.holdout_people,
@@ -32,8 +33,8 @@ def weigh_evidence(lineup: Lineup, confidence: float) -> Evidence:
         compared_columns=sites,
         too_few_columns=sites < min(FEWEST_VARIANTS, sites + study.absent),
         absent=_counted(study.absent, 0),
-        foreign=_counted(foreign, TOLERATED * sites),
-        unmatched=_counted(study.unmatched, min(TOLERATED * sites, FINGERPRINT)),
+        foreign=() if study.made_here else foreign,
+        unmatched=_counted(unjudged, min(TOLERATED * sites, FINGERPRINT)) + fields,
     )
     if not study.holdout or study.own_split:
         return evidence
@@ -47,12 +48,21 @@ def _counted(variants: int, tolerated: float) -> tuple[str, ...]:
 
 
 def _foreign(study: CohortStudy) -> int:
-    """Variants whose alleles seem to be the other way round, or that are far less often called."""
-    real, release = study.training, study.release
+    """Variants whose alleles seem to be the other way round, or all if they seem out of order."""
+    real, release = study.training.frequencies, study.release.frequencies
     # A handful of people can be far from any frequency by chance.
-    inverted = abs(real.frequencies - release.frequencies) > INVERTED + 1 / release.rows
-    blank = real.called / real.rows - release.called / release.rows > 2 * BLANK
-    return int((inverted | blank).sum())
+    chance = 1 / study.release.rows + 1 / study.training.rows
+    # In a random order, the squared errors would come to twice the variance.
+    if np.mean((real - release) ** 2 - real * (1 - real) * chance) > real.var():
+        return len(real)
+    return int((abs(real - release) > INVERTED + 1 / study.release.rows).sum())
+
+
+def _blank(study: CohortStudy) -> tuple[str, ...]:
+    """Gaps hide a copy from the searches, though not from an attacker who can see them."""
+    usual = np.quantile(missing_shares(study.training), 0.99)
+    people = int((missing_shares(study.release) > usual + TOLERATED).sum())
+    return (f"{people:,} partly blank sample{'s' * (people > 1)}",) if people else ()
 
 
 def _shares_people(lineup: Lineup) -> bool:

@@ -16,6 +16,8 @@ from synthgate.engine.genomics.study import CohortStudy
 
 # Distances are measured on so many variants, picked at random. Other attacks see them all.
 SEARCHED_SITES = 8192
+# Added to distances. It makes an exact match count for more, the more isolated the person is.
+FLOOR = 4
 HAPLOTYPE, GENOTYPE, SHARED = "closest_haplotype", "closest_genotype", "shared_haplotype"
 
 
@@ -31,15 +33,19 @@ def rows_of(cohort: Cohort, view: str, reference: bool = False) -> Words:
         return cohort.alleles.reshape(2 * cohort.rows, -1)
     planes = cohort.genotypes
     if view == SHARED:
-        # People who share a haplotype are never opposite homozygotes, whatever their phase.
+        # Whoever has a haplotype is never homozygous for the other allele, whatever their phase.
+        if cohort.phased and not reference:
+            planes = rows_of(cohort, HAPLOTYPE)[:, None].repeat(2, axis=1)
         planes[:, 0] ^= bits.pack(np.ones(cohort.sites, bool))
         planes = planes[:, ::-1] if reference else planes
-    return planes.reshape(cohort.rows, -1)
+    return planes.reshape(len(planes), -1)
 
 
 @dataclass(frozen=True, eq=False)
 class Lineup:
     study: CohortStudy
+    known: dict[str, NDArray[np.int64]] | None = None
+    """`apart`, where another lineup of the same real people has measured it."""
 
     @property
     def members(self) -> int:
@@ -80,10 +86,25 @@ class Lineup:
         return self.real.at(sites), self.release.at(sites)
 
     @cached_property
-    def distances(self) -> dict[str, Distances]:
-        real, release = self.searched
+    def apart(self) -> dict[str, NDArray[np.int64]]:
+        """In each view, the real people's distances to their two nearest others."""
         views = (HAPLOTYPE, GENOTYPE, SHARED) if self.phased else (GENOTYPE, SHARED)
-        return {v: Distances(self.search(v, release)[:, 0], self.search(v, real)) for v in views}
+        return self.known or {view: self.search(view, self.searched[0]) for view in views}
+
+    @cached_property
+    def distances(self) -> dict[str, Distances]:
+        release = self.searched[1]
+        return {v: Distances(self.search(v, release)[:, 0], real) for v, real in self.apart.items()}
+
+    def split(self, member: NDArray[np.bool_], release: Cohort) -> "Lineup":
+        """These people as members and holdout of another release, with no second search."""
+        real, order = self.study.training, np.argsort(~member, kind="stable")
+        sides = real.take(member), release, real.take(~member)
+        known = {
+            view: apart.reshape(real.rows, -1)[order].reshape(apart.shape)
+            for view, apart in self.apart.items()
+        }
+        return Lineup(CohortStudy(*sides, own_split=True, seed=self.study.seed), known)
 
     def search(self, view: str, among: Cohort) -> NDArray[np.int64]:
         """The real people's distances to their two nearest in a cohort at the searched variants."""

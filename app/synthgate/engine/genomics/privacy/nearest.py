@@ -23,7 +23,7 @@ class Nearest(NamedTuple):
 def nearest(queries: Words, references: Words, own: int = 0, overlap: bool = False) -> Nearest:
     """Distance is the number of bits that differ or, with `overlap`, that both have set.
 
-    Where both are the same people, `own` is the rows a person has, and those are passed over.
+    Where both are the same people, `own` is a person's queries, and their own rows are passed over.
     """
     queries, references = np.ascontiguousarray(queries), np.ascontiguousarray(references)
     found = Nearest(np.zeros(len(queries), np.intp), np.full((len(queries), 2), FAR))
@@ -43,6 +43,7 @@ def _search(
     distances: NDArray[np.int64],
 ) -> None:
     for row in range(len(references)):
+        owner = row * len(queries) // len(references) // own if own else -1
         for query in range(start, min(start + QUERIES_AT_ONCE, len(queries))):
             distance = 0
             if overlap:
@@ -51,7 +52,7 @@ def _search(
             else:
                 for word in range(queries.shape[1]):
                     distance += popcount(queries[query, word] ^ references[row, word])
-            if distance < distances[query, 1] and not (own and row // own == query // own):
+            if distance < distances[query, 1] and not (own and owner == query // own):
                 distances[query, 1] = max(distance, distances[query, 0])
                 if distance < distances[query, 0]:
                     distances[query, 0], rows[query] = distance, row

@@ -1,6 +1,6 @@
 """Every measure of a synthetic cohort's risk, in the report that judges tables too."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -11,6 +11,7 @@ from synthgate.engine.estimate import Estimate
 from synthgate.engine.genomics.privacy.attacks import Attack, all_attacks
 from synthgate.engine.genomics.privacy.copies import copy_scores, near_copies, positive_control
 from synthgate.engine.genomics.privacy.evidence import weigh_evidence
+from synthgate.engine.genomics.privacy.headings import listed_variants, sample_names
 from synthgate.engine.genomics.privacy.hidden import hidden_variants
 from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.guard import guarded
@@ -64,7 +65,7 @@ def assess_risk(lineup: Lineup, policy: Policy, progress: Progress = silent, **m
             Copied.failed,
         ),
         evidence=evidence,
-        copy_checks=(check,),
+        copy_checks=(check, *_headings(lineup, policy)),
         control=control,
         distances=guarded(partial(_distances, lineup), lambda note: None),
         **more,
@@ -74,6 +75,13 @@ def assess_risk(lineup: Lineup, policy: Policy, progress: Progress = silent, **m
 def _unweighed(lineup: Lineup, note: str) -> Evidence:
     people = lineup.study.holdout_people
     return Evidence(members=lineup.members, holdout_people=people, holdout="usable", failure=note)
+
+
+def _headings(lineup: Lineup, policy: Policy) -> Iterator[CopyCheck]:
+    """Of a release that was brought. Synthgate chooses the names and the list of its own."""
+    if not lineup.study.made_here:
+        for name, check in (("identifiers", sample_names), ("rare_values", listed_variants)):
+            yield guarded(partial(check, lineup, policy), partial(CopyCheck.failed, check=name))
 
 
 def _membership(lineup: Lineup, attacks: Sequence[Attack], policy: Policy) -> Membership:
