@@ -1,33 +1,29 @@
-"""The whole job: read, split, synthesise, measure and judge."""
+"""The whole job on a table: read, split, synthesise, measure and judge."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
-from synthgate.engine.inputs import Inputs, Outcome
+from synthgate.engine.combined import ALONE, TOGETHER, titled
+from synthgate.engine.inputs import Outcome
+from synthgate.engine.job import Job
 from synthgate.engine.making import Making, make, repeats, split
-from synthgate.engine.plan import plan_job
-from synthgate.engine.policy import Policy
-from synthgate.engine.progress import Progress, portion, silent
-from synthgate.engine.provenance import Stopwatch
-from synthgate.engine.result import Result, Sizes
+from synthgate.engine.plan import Plan, plan_job
+from synthgate.engine.progress import Progress, portion, portions
+from synthgate.engine.result import Sizes
 from synthgate.engine.risk.gain.measure import privacy_gain
 from synthgate.engine.risk.measures import assess_risk
 from synthgate.engine.risk.report import Risk
-from synthgate.engine.spec import JobSpec
-from synthgate.engine.study import Study
+from synthgate.engine.study import Study, unchanged
 from synthgate.engine.synthesis.neural.findings import logan_attacks, mode_collapse, predictability
 from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.reading import read_tables
-from synthgate.engine.tables.source import DEFAULT_LIMITS, Limits
 from synthgate.engine.tables.table import Column, Table
 from synthgate.engine.tables.transforms import fit_transforms
 from synthgate.engine.threads import at_once
 from synthgate.engine.utility.measures import Utility, assess_utility
-from synthgate.engine.verdict import judge
 
 UNLINKED = "The release has one row for each synthetic person: visits are not linked."
 SPLIT_NOT_PRIVATE = (
@@ -36,145 +32,138 @@ SPLIT_NOT_PRIVATE = (
 )
 
 
-@dataclass(frozen=True, eq=False)
-class Job:
-    """A job once it is read and planned. Its study has no release yet if one is to be made."""
+def run_table(job: Job) -> Outcome:
+    """Judge the release among the job's inputs, or make one and judge that."""
+    spec, brought = job.spec, job.inputs.synthetic is not None
+    with job.watch.stage("reading"):
+        study, earlier, plan = _read(job)
+    assumptions, making = list(plan.assumptions), None
 
-    study: Study
-    earlier: list[Table]
-    assumptions: list[str]
+    rows, private = study.training.rows, spec.synthesis.epsilon is not None
+    if not brought and study.holdout is None:
+        study = split(study, private and not earlier)
+        assumptions += [SPLIT_NOT_PRIVATE] if private and earlier else []
+    transforms = sorted(spec.transforms, key=lambda transform: transform.stage == "after")
+    coarsen = fit_transforms(transforms, study.training, study.roles.person_id)
+    if not brought:
+        with job.watch.stage("synthesis"):
+            making = make(study, spec, job.policy, rows, portion(job.progress, 0.05, 0.55))
+        study = replace(study, release=making.synthesis.table)
+        assumptions += making.synthesis.record.notes
+        assumptions += [UNLINKED] if study.roles.person_id else []
+    study = replace(study, release=coarsen(study.release), coarsen=coarsen)
 
-
-def run_assessment(
-    inputs: Inputs,
-    spec: JobSpec,
-    policy: Policy,
-    limits: Limits = DEFAULT_LIMITS,
-    progress: Progress = silent,
-) -> Outcome:
-    """Judge the release in `inputs`, or make one and judge that."""
-    # Work is spread by our own threads. A library's would compete, and change the rounding.
-    with threadpool_limits(1):
-        watch = Stopwatch()
-        progress(0, "Reading the data")
-        with watch.stage("reading"):
-            job = _read(inputs, spec, limits)
-        study, assumptions, making = job.study, job.assumptions, None
-
-        rows, private = study.training.rows, spec.synthesis.epsilon is not None
-        if inputs.synthetic is None and study.holdout is None:
-            study = split(study, private and not job.earlier)
-            assumptions += [SPLIT_NOT_PRIVATE] if private and job.earlier else []
-        job = replace(job, study=study)  # lets go of the unsplit table
-        transforms = sorted(spec.transforms, key=lambda transform: transform.stage == "after")
-        coarsen = fit_transforms(transforms, study.training, study.roles.person_id)
-        if inputs.synthetic is None:
-            with watch.stage("synthesis"):
-                making = make(study, spec, policy, rows, portion(progress, 0.05, 0.55))
-            study = replace(study, release=making.synthesis.table)
-            assumptions += making.synthesis.record.notes
-            assumptions += [UNLINKED] if study.roles.person_id else []
-        study = replace(study, release=coarsen(study.release), coarsen=coarsen)
-
-        measuring = portion(progress, 0.55 if making else 0.1, 0.98)
-        risk, utility = _measure(study, job.earlier, making, spec, policy, watch, measuring)
-        judgement = judge(risk, utility.score, policy)
-        return Outcome(
-            Result(
-                verdict=judgement.verdict,
-                threshold=policy.threshold,
-                reasons=judgement.reasons,
-                assumptions=(*assumptions, *judgement.assumptions),
-                risk=risk,
-                utility=utility,
-                policy=policy,
-                roles=study.roles,
-                sizes=Sizes(
-                    training_rows=study.training.rows,
-                    holdout_rows=study.holdout.rows if study.holdout else 0,
-                    release_rows=study.release.rows,
-                    population=study.people_in_population,
-                    earlier_releases=len(job.earlier),
-                ),
-                **(_about_the_method(study, making, policy) if making else {}),
-                provenance=inputs.provenance(
-                    spec, making.synthesis.record.method if making else None, watch
-                ),
-            ),
-            study.release,
-        )
+    measuring = portion(job.progress, 0.55 if making else 0.1, 0.98)
+    risks, utility = at_once(
+        partial(_risks, job, study, earlier, making, measuring), partial(_utility, job, study)
+    )
+    result = job.result(
+        risks,
+        utility,
+        making.synthesis.record if making else None,
+        assumptions,
+        plan.doubts,
+        roles=study.roles,
+        sizes=Sizes(
+            training_rows=study.training.rows,
+            holdout_rows=study.holdout.rows if study.holdout else 0,
+            release_rows=study.release.rows,
+            population=study.people_in_population,
+            earlier_releases=len(earlier),
+        ),
+        **(_about_the_method(job, study, making) if making else {}),
+    )
+    return Outcome(result, study.release)
 
 
-def _read(inputs: Inputs, spec: JobSpec, limits: Limits) -> Job:
-    sources = inputs.by_part
-    tables = dict(zip(sources, read_tables(*sources.values(), limits=limits), strict=True))
+def _read(job: Job) -> tuple[Study, list[Table], Plan]:
+    """The study, with no release yet if one is to be made; the earlier releases; the plan."""
+    sources = job.inputs.by_part
+    tables = dict(zip(sources, read_tables(*sources.values(), limits=job.limits), strict=True))
     real = tables["real"]
     others = (tables.get(part) for part in ("synthetic", "holdout", "population"))
-    plan = plan_job(spec, profile(real, inputs.real.options), *others)
+    plan = plan_job(job.spec, profile(real, job.inputs.real.options), *others)
     study = Study(
         training=real,
         release=tables.get("synthetic", Table(())),
         holdout=tables.get("holdout"),
         roles=plan.roles,
         population=tables.get("population"),
-        population_size=spec.population_size,
-        seed=spec.seed,
+        population_size=job.spec.population_size,
+        seed=job.spec.seed,
     )
     notices = [f"In the {part} file: {n}" for part, table in tables.items() for n in table.notices]
     earlier = [table for part, table in tables.items() if part.startswith("earlier")]
-    return Job(study, earlier, [*plan.assumptions, *notices])
+    return study, earlier, replace(plan, assumptions=(*plan.assumptions, *notices))
 
 
-def _measure(
-    study: Study,
-    earlier: list[Table],
-    making: Making | None,
-    spec: JobSpec,
-    policy: Policy,
-    watch: Stopwatch,
-    progress: Progress,
-) -> tuple[Risk, Utility]:
-    def risk() -> Risk:
-        attacked = _with_earlier(study, earlier) if earlier else study
-        attacks = logan_attacks(making.synthesis.model, study) if making else ()
-        gain = None
-        if making and spec.privacy_gain:
-            late = portion(progress, 0.5, 1)
-            gain = partial(privacy_gain, study, policy, spec.privacy_gain, making.again, late)
-        early = portion(progress, 0, 0.5 if gain else 1)
-        with watch.stage("risk"):
-            return assess_risk(attacked, policy, early, extra_attacks=attacks, privacy_gain=gain)
-
-    def utility() -> Utility:
-        with watch.stage("utility"):
-            return assess_utility(study)
-
-    return tuple(at_once(risk, utility))
+def _risks(
+    job: Job, study: Study, earlier: list[Table], making: Making | None, progress: Progress
+) -> dict[str, Risk]:
+    others, policy = _with_earlier(study, earlier), job.policy
+    steps = portions(progress, 1 + len(others))
+    first, gain = next(steps), None
+    if making and (settings := job.spec.privacy_gain):
+        gain = partial(privacy_gain, study, policy, settings, making.again, portion(first, 0.5, 1))
+        first = portion(first, 0, 0.5)
+    attacks = logan_attacks(making.synthesis.model, study) if making else ()
+    with job.watch.stage("risk"):
+        alone = assess_risk(study, policy, first, extra_attacks=attacks, privacy_gain=gain)
+        return {ALONE: alone} | {
+            title: assess_risk(other, policy, next(steps)) for title, other in others.items()
+        }
 
 
-def _with_earlier(study: Study, earlier: list[Table]) -> Study:
+def _utility(job: Job, study: Study) -> Utility:
+    with job.watch.stage("utility"):
+        return assess_utility(study)
+
+
+def _with_earlier(study: Study, earlier: list[Table]) -> dict[str, Study]:
+    """What else there is to attack. Each is compared with real rows that are as coarse as it is."""
+    if not earlier:
+        return {}
+    # An earlier release may have been trained on the holdout.
+    coarse = replace(study, own_split=False)
+    fine = replace(coarse, coarsen=unchanged)
+    finer = [release for release in earlier if not _alike(release, study.coarsen(release))]
+    studies = {
+        title: replace(fine if release in finer else coarse, release=release)
+        for title, release in titled(earlier).items()
+    }
+    studies[TOGETHER] = replace(coarse, release=study.coarsen(_stacked(study.release, *earlier)))
+    if len(finer) > 1:
+        studies["the finer releases taken together"] = replace(fine, release=_stacked(*finer))
+    return studies
+
+
+def _alike(first: Table, second: Table) -> bool:
+    return first.names == second.names and all(
+        np.array_equal(column.values, second[column.name].values, equal_nan=True)
+        for column in first
+    )
+
+
+def _stacked(*releases: Table) -> Table:
     """The releases as one table, with gaps where one lacks a column."""
-    releases = [study.release, *earlier]
     columns = {column.name: column for release in reversed(releases) for column in release}
 
-    def gaps(column: Column, rows: int) -> np.ndarray:
-        return np.full(rows, np.nan if column.ordered else -1)
+    def gaps(column: Column, rows: int) -> Column:
+        return column.holding(np.full(rows, np.nan if column.ordered else -1))
 
-    def widened(release: Table) -> Table:
-        return release.holding(
-            release[name] if name in release else column.holding(gaps(column, release.rows))
+    first, *others = (
+        release.holding(
+            release[name] if name in release else gaps(column, release.rows)
             for name, column in columns.items()
         )
+        for release in releases
+    )
+    return first.stacked(*others)
 
-    first, *others = map(widened, releases)
-    # An earlier release may be finer than this one, and may have been trained on the holdout.
-    return replace(study, release=first.stacked(*others), coarsen=lambda t: t, own_split=False)
 
-
-def _about_the_method(study: Study, making: Making, policy: Policy) -> dict[str, Any]:
+def _about_the_method(job: Job, study: Study, making: Making) -> dict[str, Any]:
     return {
-        "synthesis": making.synthesis.record,
-        "repeats": tuple(repeats(study, making, policy)),
+        "repeats": repeats(study, making, job.policy),
         "mode_collapse": mode_collapse(making.synthesis.model, study),
         "predictability": predictability(making.synthesis.model),
     }

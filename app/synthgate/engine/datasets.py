@@ -1,14 +1,16 @@
 """One way in for a table and for a genomic cohort, so that no caller need know which it has."""
 
 from pandas import DataFrame
+from threadpoolctl import threadpool_limits
 
-from synthgate.engine.assessment import run_assessment
+from synthgate.engine.assessment import run_table
 from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.formats import writing as cohorts
 from synthgate.engine.genomics.formats.files import holds_cohort
 from synthgate.engine.genomics.formats.reading import profile_cohort, read_cohort
 from synthgate.engine.genomics.plan import MIXED, plan_cohort
 from synthgate.engine.inputs import Dataset, Inputs, Outcome
+from synthgate.engine.job import Job
 from synthgate.engine.plan import Plan, plan_job
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, silent
@@ -60,14 +62,17 @@ def run(
     limits: Limits = DEFAULT_LIMITS,
     progress: Progress = silent,
 ) -> Outcome:
+    job = Job(inputs, spec, policy, limits, progress)
+    progress(0, "Reading the data")
+    run_job = run_table
     if holds_cohort(inputs.real):
         # Imported here, so that a job on a table does not wait for it to load.
-        from synthgate.engine.genomics.assessment import run_cohort
-
-        return run_cohort(inputs, spec, policy, limits, progress)
-    if not inputs.real.options.kind:
+        from synthgate.engine.genomics.assessment import run_cohort as run_job
+    elif not inputs.real.options.kind:
         _require_alike([holds_cohort(source) for source in inputs.by_part.values()])
-    return run_assessment(inputs, spec, policy, limits, progress)
+    # Work is spread by our own threads. A library's would compete, and change the rounding.
+    with threadpool_limits(1):
+        return run_job(job)
 
 
 def _require_alike(genomic: list[bool]) -> None:

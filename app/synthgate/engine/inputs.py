@@ -3,9 +3,7 @@
 from dataclasses import dataclass
 
 from synthgate.engine.genomics.cohort import Cohort
-from synthgate.engine.provenance import Provenance, Stopwatch, digest, versions
 from synthgate.engine.result import Result
-from synthgate.engine.spec import JobSpec
 from synthgate.engine.tables.source import Source
 from synthgate.engine.tables.table import Table
 
@@ -28,16 +26,6 @@ class Inputs:
         parts = ("real", "synthetic", "holdout", "population")
         given = {part: source for part in parts if (source := getattr(self, part))}
         return given | {f"earlier {n}": source for n, source in enumerate(self.earlier, 1)}
-
-    def provenance(self, spec: JobSpec, method: str | None, watch: Stopwatch) -> Provenance:
-        return Provenance(
-            inputs={part: digest(source) for part, source in self.by_part.items()},
-            seed=spec.seed,
-            method=method,
-            settings=spec.model_dump(mode="json"),
-            versions=versions(),
-            seconds=watch.seconds,
-        )
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
 """Splits the real table, makes a release from one part, and repeats that for further evidence."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.guard import guarded
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress
 from synthgate.engine.result import Repeat
@@ -88,16 +91,24 @@ def make(study: Study, spec: JobSpec, policy: Policy, rows: int, progress: Progr
     return Making(synthesis, roles, prepare)
 
 
-def repeats(study: Study, making: Making, policy: Policy) -> Iterator[Repeat]:
+def repeats(study: Study, making: Making, policy: Policy) -> tuple[Repeat, ...]:
     """Where few people could be held out, the risk of the same method on other splits."""
     quick = METHODS[making.synthesis.settings.method].kind == "statistical"
     few = study.holdout_people.max(initial=-1) + 1 < HOLDOUT_PEOPLE
     if not (study.own_split and study.holdout and quick and few):
-        return
-    real, rng = study.training.stacked(study.holdout), study.rng("repeats")
+        return ()
+    real = study.training.stacked(study.holdout)
     person = people(real, study.roles.person_id)
-    for _ in range(REPEATS):
+
+    def repeat(rng: np.random.Generator) -> Repeat:
         other = _parted(study, real, held_out(person, rng))
         release = study.coarsen(making.again(other.training, study.release.rows, rng))
         found = screen(replace(other, release=release), policy)
-        yield Repeat(unified=found.unified, copied=found.copied)
+        return Repeat(unified=found.unified, copied=found.copied)
+
+    def failed(note: str) -> Repeat:
+        return Repeat(unified=Estimate.failed(note), copied=Estimate.failed(note))
+
+    return tuple(
+        guarded(partial(repeat, rng), failed) for rng in study.rng("repeats").spawn(REPEATS)
+    )

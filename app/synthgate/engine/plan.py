@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Protocol
 
+from synthgate.engine.estimate import Reason
 from synthgate.engine.roles import Roles
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.synthesis.checks import check_settings
@@ -17,6 +18,13 @@ from synthgate.errors import InputError
 # Half are held out, and a model of fewer than the rest could only repeat them.
 LEAST_PEOPLE = 50
 NAMES_LISTED = 20
+NOTHING_KNOWN = Reason(
+    check="quasi_identifiers",
+    message="No column was named as a quasi-identifier, and none was recognised as one, so what an "
+    "attacker could learn about a person whom they know was not measured.",
+    remedy="Name the columns that an outsider could know, such as age, sex and postcode "
+    "(`quasi_identifiers`). If there are none, give an empty list.",
+)
 
 
 class Shape(Protocol):
@@ -32,6 +40,8 @@ class Shape(Protocol):
 class Plan:
     roles: Roles
     assumptions: tuple[str, ...]
+    doubts: tuple[Reason, ...] = ()
+    """What the job left out and no guess can stand in for. Each rules out a pass."""
 
 
 def plan_job(
@@ -157,7 +167,8 @@ def _with_suggestions(spec: JobSpec, real: Profile) -> Plan:
         person_id=person_id,
         target=target,
     )
-    return Plan(roles, tuple(assumptions))
+    unknown = spec.quasi_identifiers is None and not quasi_identifiers
+    return Plan(roles, tuple(assumptions), (NOTHING_KNOWN,) if unknown else ())
 
 
 def _people(real: Profile, person_id: str | None) -> int:

@@ -13,7 +13,7 @@ from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import generator
 
 
-def _unchanged(table: Table) -> Table:
+def unchanged(table: Table) -> Table:
     return table
 
 
@@ -36,7 +36,7 @@ class Study:
     """Where each training row stands in the uploaded table, from 0. None if that is all of it."""
     own_split: bool = False
     """Synthgate drew the holdout itself, at random and before any training."""
-    coarsen: Callable[[Table], Table] = _unchanged
+    coarsen: Callable[[Table], Table] = unchanged
     """Repeats the job's transforms on real rows, as an attacker who knows them would."""
     seed: int = 0
 

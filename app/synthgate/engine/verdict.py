@@ -4,7 +4,7 @@ A release fails when a lower bound is over its limit or copies are found. It pas
 upper bound is within its limit and the evidence is sound. Anything else is inconclusive.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from synthgate.engine.estimate import Estimate, Reason
@@ -28,14 +28,17 @@ class _Finding(NamedTuple):
     reason: Reason
 
 
-def judge(risk: Risk, utility_score: float | None, policy: Policy) -> Judgement:
+def judge(
+    risk: Risk, utility_score: float | None, policy: Policy, doubts: Sequence[Reason] = ()
+) -> Judgement:
+    """`doubts` are further reasons that rule out a pass."""
     findings = [
         *_copies(risk),
         *_membership(risk, policy),
         *_attribution(risk, policy),
         *_required(risk, policy),
         *_utility(utility_score, policy),
-        *(_Finding(False, reason) for reason in _doubts(risk)),
+        *(_Finding(False, reason) for reason in (*_doubts(risk), *doubts)),
     ]
     findings.sort(key=lambda finding: not finding.fails)
     return Judgement(

@@ -4,15 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from threadpoolctl import threadpool_limits
-
+from synthgate.engine.combined import ALONE, TOGETHER, titled
 from synthgate.engine.estimate import Reason
 from synthgate.engine.genomics.auto import Tuning, tune
 from synthgate.engine.genomics.findings import AdversarialAccuracy, CohortFindings
 from synthgate.engine.genomics.formats.reading import profile_cohort, read_cohort
 from synthgate.engine.genomics.models.strands import Lesson
 from synthgate.engine.genomics.plan import plan_cohort
-from synthgate.engine.genomics.preparing import prepare
+from synthgate.engine.genomics.preparing import listed, prepare
 from synthgate.engine.genomics.privacy.adversarial import adversarial_accuracy
 from synthgate.engine.genomics.privacy.gain import Fit, privacy_gain
 from synthgate.engine.genomics.privacy.lineup import Lineup
@@ -20,11 +19,11 @@ from synthgate.engine.genomics.privacy.risk import assess_risk
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.genomics.utility import assess_utility
 from synthgate.engine.guard import guarded
-from synthgate.engine.inputs import Inputs, Outcome
+from synthgate.engine.inputs import Outcome
+from synthgate.engine.job import Job
 from synthgate.engine.policy import Policy
-from synthgate.engine.progress import Progress, portion, silent
-from synthgate.engine.provenance import Stopwatch
-from synthgate.engine.result import Result, Sizes
+from synthgate.engine.progress import Progress, portion, portions
+from synthgate.engine.result import Sizes
 from synthgate.engine.risk.gain.findings import PrivacyGain
 from synthgate.engine.roles import Roles
 from synthgate.engine.spec import JobSpec
@@ -32,13 +31,15 @@ from synthgate.engine.synthesis.protocol import Method
 from synthgate.engine.synthesis.record import SynthesisRecord
 from synthgate.engine.synthesis.registry import AUTO
 from synthgate.engine.synthesis.settings import parse_options
-from synthgate.engine.tables.source import DEFAULT_LIMITS, Limits
 from synthgate.engine.utility.measure import attempted
-from synthgate.engine.verdict import judge
 
 REMEDIES = {
     "attribution": "Make the release again with a model that generalises more, such as `auto`.",
-    "comparable": "Give the release the real data's variants, REF and ALT, with its calls filled.",
+    "comparable": "Give the release the real data's variants, REF and ALT, each once and with its "
+    "calls filled. Keep no field but GT: `bcftools annotate -x INFO,FORMAT` removes the others.",
+    "identifiers": "Number the release's samples from 1.",
+    "rare_values": "Leave out the variants that fewer than three real people carry, and those that "
+    "do not vary in the release.",
     "control": "Remove samples that are the same person from the real data.",
 }
 
@@ -49,66 +50,54 @@ class _Made(NamedTuple):
     fit: Fit
 
 
-def run_cohort(
-    inputs: Inputs,
-    spec: JobSpec,
-    policy: Policy,
-    limits: Limits = DEFAULT_LIMITS,
-    progress: Progress = silent,
-) -> Outcome:
-    """Judge the synthetic cohort in `inputs`, or make one and judge that."""
-    with threadpool_limits(1):
-        watch, made = Stopwatch(), None
-        progress(0, "Reading the data")
-        with watch.stage("reading"):
-            real = read_cohort(inputs.real, limits)
-            making, counted = inputs.synthetic is None, inputs.population is not None
-            method = plan_cohort(spec, profile_cohort(real), making, counted)
-            study, earlier, notes = prepare(real, inputs, spec, limits)
-        if method:
-            with watch.stage("synthesis"):
-                people = spec.synthesis.rows or real.rows
-                made = _make(study, method, people, spec, policy, portion(progress, 0.1, 0.6))
-            study = made.study
-        measuring = portion(progress, 0.6 if made else 0.2, 0.95)
-        with watch.stage("risk"):
-            release = study.release.stacked(*earlier) if earlier else study.release
-            lineup = Lineup(
-                replace(study, release=release, own_split=study.own_split and not earlier)
-            )
-            gain, by_share = _gain(made, spec, policy, portion(measuring, 0, 0.8))
-            risk = assess_risk(lineup, policy, portion(measuring, 0.8 if gain else 0, 1), **gain)
-            accuracy = attempted(AdversarialAccuracy, adversarial_accuracy, lineup)
-        progress(0.95, "Measuring utility")
-        with watch.stage("utility"):
-            utility = assess_utility(study)
-        judgement = judge(risk, utility.score, policy)
-        result = Result(
-            verdict=judgement.verdict,
-            threshold=policy.threshold,
-            reasons=tuple(_reworded(reason, made) for reason in judgement.reasons),
-            assumptions=(*notes, *judgement.assumptions),
-            risk=risk,
-            utility=utility,
-            policy=policy,
-            roles=Roles(),
-            sizes=Sizes(
-                training_rows=study.training.rows,
-                holdout_rows=study.holdout_people,
-                release_rows=study.release.rows,
-                population=study.people_in_population,
-                earlier_releases=len(earlier),
-            ),
-            synthesis=made.record if made else None,
-            genomic=CohortFindings(
-                variants=study.release.sites,
-                phased=lineup.phased,
-                adversarial_accuracy=accuracy,
-                gain_by_share=by_share,
-            ),
-            provenance=inputs.provenance(spec, made.record.method if made else None, watch),
-        )
-        return Outcome(result, study.release)
+def run_cohort(job: Job) -> Outcome:
+    """Judge the synthetic cohort among the job's inputs, or make one and judge that."""
+    inputs, spec, policy, made = job.inputs, job.spec, job.policy, None
+    with job.watch.stage("reading"):
+        real = read_cohort(inputs.real, job.limits)
+        making, counted = inputs.synthetic is None, inputs.population is not None
+        method = plan_cohort(spec, profile_cohort(real), making, counted)
+        study, earlier, notes = prepare(real, inputs, spec, job.limits)
+    if method:
+        with job.watch.stage("synthesis"):
+            people = spec.synthesis.rows or real.rows
+            made = _make(study, method, people, spec, policy, portion(job.progress, 0.1, 0.6))
+        study = made.study
+    others = titled(earlier) | ({TOGETHER: study.release.stacked(*earlier)} if earlier else {})
+    steps = portions(portion(job.progress, 0.6 if made else 0.2, 0.95), 1 + len(others))
+    with job.watch.stage("risk"):
+        lineup, first = Lineup(study), next(steps)
+        gain, by_share = _gain(made, spec, policy, portion(first, 0, 0.8))
+        risks = {ALONE: assess_risk(lineup, policy, portion(first, 0.8 if gain else 0, 1), **gain)}
+        for title, release in others.items():
+            other = Lineup(replace(study, release=release, own_split=False))
+            risks[title] = assess_risk(other, policy, next(steps))
+        accuracy = attempted(AdversarialAccuracy, adversarial_accuracy, lineup)
+    job.progress(0.95, "Measuring utility")
+    with job.watch.stage("utility"):
+        utility = assess_utility(study)
+    result = job.result(
+        risks,
+        utility,
+        made.record if made else None,
+        notes,
+        roles=Roles(),
+        sizes=Sizes(
+            training_rows=study.training.rows,
+            holdout_rows=study.holdout_people,
+            release_rows=study.release.rows,
+            population=study.people_in_population,
+            earlier_releases=len(earlier),
+        ),
+        genomic=CohortFindings(
+            variants=study.release.sites,
+            phased=lineup.phased,
+            adversarial_accuracy=accuracy,
+            gain_by_share=by_share,
+        ),
+    )
+    reasons = tuple(_reworded(reason, made) for reason in result.reasons)
+    return Outcome(result.model_copy(update={"reasons": reasons}), listed(study))
 
 
 def _make(

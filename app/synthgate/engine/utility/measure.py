@@ -5,6 +5,7 @@ from typing import Any
 
 from synthgate.engine.estimate import Status
 from synthgate.engine.frozen import Frozen
+from synthgate.engine.guard import guarded
 
 
 class Measure(Frozen):
@@ -24,9 +25,11 @@ class NotApplicable(Exception):
 
 def attempted(kind: Any, measure: Callable[[Any], Measure], data: Any) -> Any:
     """The measure of `data`, or one of its `kind` that says why there is none."""
-    try:
-        return measure(data)
-    except NotApplicable as reason:
-        return kind(status="not_applicable", note=str(reason))
-    except Exception as error:  # named by type alone, as its text may quote a cell
-        return kind(status="failed", note=f"It stopped with {type(error).__name__}.")
+
+    def applied() -> Any:
+        try:
+            return measure(data)
+        except NotApplicable as reason:
+            return kind(status="not_applicable", note=str(reason))
+
+    return guarded(applied, lambda note: kind(status="failed", note=note))

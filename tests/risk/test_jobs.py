@@ -1,0 +1,74 @@
+"""What a whole job adds to the verdict: roles that were left out, earlier releases and repeats."""
+
+import pandas as pd
+import pytest
+
+import synthgate
+from synthgate.engine import making
+from synthgate.engine.tables.writing import to_frame
+from tests.risk.studies import ROLES, checks, patients
+
+REAL, HOLDOUT, OTHERS, MORE = (to_frame(patients(1_500, seed)) for seed in (1, 2, 3, 4))
+JOB = {"holdout": HOLDOUT, "population_size": 10**6, **ROLES.model_dump()}
+
+
+@pytest.mark.parametrize(
+    ("named", "reasons"), [(None, {"quasi_identifiers"}), ([], set()), (["v0", "v1"], set())]
+)
+def test_only_the_caller_can_say_that_no_column_is_a_quasi_identifier(named, reasons):
+    real, release, holdout = (
+        frame.set_axis([f"v{n}" for n in range(8)], axis=1) for frame in (REAL, OTHERS, HOLDOUT)
+    )
+    result = synthgate.assess(
+        real, release, holdout=holdout, quasi_identifiers=named, population_size=10**6
+    )
+    assert (result.verdict, checks(result)) == ("inconclusive" if reasons else "pass", reasons)
+
+
+def assert_no_safer(together, alone):
+    assert together.verdict == alone.verdict == "fail"
+    for name in ("unified", "attribution", "membership", "copied"):
+        for end in ("value", "low", "high"):
+            assert getattr(getattr(together.risk, name), end) >= getattr(
+                getattr(alone.risk, name), end
+            )
+
+
+def test_an_earlier_release_does_not_blunt_the_attack_on_a_coarsened_one():
+    bands = {"age": 10, "weight": 20, "cost": 5_000}
+    transforms = [{"column": name, "action": "band", "width": w} for name, w in bands.items()]
+    leaky, job = pd.concat([OTHERS, REAL[:100]]), JOB | {"transforms": transforms}
+    alone = synthgate.assess(REAL, leaky, **job)
+    assert_no_safer(synthgate.assess(REAL, leaky, earlier=[MORE], **job), alone)
+
+
+@pytest.mark.parametrize("leaked_before", [False, True])
+def test_safe_rows_do_not_dilute_a_small_release_of_near_copies(leaked_before):
+    few = REAL[:5].assign(cost=REAL["cost"][:5] + 1)
+    new, old = (OTHERS, few) if leaked_before else (few, OTHERS)
+    together = synthgate.assess(REAL, new, earlier=[old], **JOB)
+    assert_no_safer(together, synthgate.assess(REAL, few, **JOB))
+    assert together.reasons[0].message.startswith("In earlier release 1: ") == leaked_before
+
+
+def test_leaks_that_are_small_apart_add_up():
+    first, second = (
+        pd.concat([safe, REAL[rows].assign(cost=REAL["cost"][rows] + 1)])
+        for safe, rows in ((OTHERS, slice(60)), (MORE, slice(60, 120)))
+    )
+    result = synthgate.assess(REAL, first, earlier=[second], **JOB)
+    assert result.risk.copied.value > 1.5 * synthgate.assess(REAL, first, **JOB).risk.copied.value
+
+
+def test_safe_releases_pass_together():
+    assert synthgate.assess(REAL, OTHERS, earlier=[MORE], **JOB).verdict == "pass"
+
+
+def test_a_repeat_that_raises_ends_as_failed_and_the_job_goes_on(monkeypatch):
+    def broken(*arguments):
+        raise ValueError("Mrs Secret")
+
+    monkeypatch.setattr(making.Making, "again", broken)
+    result = synthgate.synthesize(REAL[:100], method="trees").result
+    assert {repeat.unified.status for repeat in result.repeats} == {"failed"}
+    assert "Secret" not in result.model_dump_json()
