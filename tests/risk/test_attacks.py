@@ -6,7 +6,7 @@ from scipy import stats
 
 from synthgate.engine.learn.discriminator import auc
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.attacks import dwork, homer
+from synthgate.engine.risk.attacks import dwork, homer, kept_columns, likely_source
 from synthgate.engine.risk.attacks.protocol import Attack
 from synthgate.engine.risk.attacks.registry import ATTACKS
 from synthgate.engine.risk.measures import assess_risk
@@ -15,13 +15,13 @@ from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 from tests.building import shuffled, table
-from tests.risk.studies import changed, study_of
+from tests.risk.studies import changed, study_of, verdict_on
 
 
 def areas(study):
     scene = Scene(study)
     scores = (attack.run(scene) for attack in ATTACKS)
-    return {each.name: auc(each.others, each.members) for each in scores}
+    return {each.name: auc(each.others, each.members) for each in scores if each}
 
 
 def test_no_attack_tells_members_from_an_independent_sample():
@@ -96,3 +96,27 @@ def test_the_z_score_corrects_for_ties():
     released, holdout = np.random.default_rng(0).integers(0, [[4], [5]], (2, 80))
     test = stats.mannwhitneyu(released, holdout, alternative="less", use_continuity=False)
     assert z_score(released, holdout) == pytest.approx(stats.norm.ppf(test.pvalue))
+
+
+def test_people_who_are_tied_are_equally_likely_sources():
+    rng = np.random.default_rng(0)
+    training, holdout, release = (
+        table(**dict(zip("abc", rng.integers(0, 7, (3, 1_000)), strict=True))) for _ in range(3)
+    )
+    scene = Scene(Study(training, release, holdout))
+    scores, rows = likely_source.score(scene), scene.whole_rows.real[scene.rows]
+    assert scores.any()
+    assert all(np.ptp(scores[rows == row]) < 1e-9 for row in np.unique(rows))
+
+
+@pytest.mark.parametrize("rows", [1_000, 900])
+def test_a_few_real_columns_are_found_among_many_synthetic_ones(rows):
+    rng = np.random.default_rng(0)
+    training, holdout, fresh = (
+        table(**{f"c{n}": rng.integers(0, 15, 1_000) for n in range(60)}) for _ in range(3)
+    )
+    assert kept_columns.score(Scene(Study(training, fresh, holdout))) is None
+    partial = changed(fresh, **{name: training[name].values for name in ("c3", "c20", "c41")})
+    study = Study(training, partial.take(rng.permutation(1_000)[:rows]), holdout)
+    judgement, risk = verdict_on(study)
+    assert (judgement.verdict, risk.membership.attack) == ("fail", "kept_columns")

@@ -1,5 +1,7 @@
 """Copies fail a release, however few they are and whatever they hide behind."""
 
+import hashlib
+import uuid
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +15,7 @@ from tests.building import table
 from tests.risk.studies import ROLES, changed, checks, patients, study_of, verdict_on
 
 RNG = np.random.default_rng
+UUIDS = [str(uuid.UUID(int=number, version=4)) for number in range(2_000)]
 
 
 def leaking(count):
@@ -67,6 +70,29 @@ def test_a_small_release_of_near_copies_fails(holdout):
 def test_a_few_real_rows_repeated_many_times_fail(disguise):
     study = study_of(lambda training, *_: disguise(training.take(np.arange(2_000) % 5)))
     assert verdict_on(study)[0].verdict == "fail"
+
+
+def with_duplicates(study, count):
+    return replace(study, training=study.training.stacked(study.training.take(slice(count))))
+
+
+@pytest.mark.parametrize("disguise", [lambda rows: rows, noisy])
+def test_records_that_were_entered_twice_do_not_hide_each_other(disguise):
+    study = study_of(lambda training, _, fresh: fresh.stacked(disguise(training.take(slice(40)))))
+    judgement = verdict_on(with_duplicates(study, 40))[0]
+    assert (judgement.verdict, judgement.reasons[0].check) == ("fail", "repeated_rows")
+
+
+def test_duplicates_in_the_training_data_alone_are_no_sign_of_copies():
+    coarse = ["age", "sex", "region", "diagnosis"]
+    study = study_of()
+    parts = {
+        part: getattr(study, part).select(coarse) for part in ("training", "holdout", "release")
+    }
+    risk = verdict_on(with_duplicates(replace(study, **parts), 1_500))[1]
+    check = next(check for check in risk.copy_checks if check.check == "repeated_rows")
+    assert check.people > 2 * check.expected
+    assert not check.found
 
 
 def test_three_exact_copies_among_safe_rows_are_too_few_to_fail_and_too_many_to_pass():
@@ -189,11 +215,28 @@ def test_even_one_real_address_fails_under_any_heading(column, spelling, holdout
 
 
 @pytest.mark.parametrize(
-    ("text", "verdict"),
-    [("39|F|North|E11|72.5", "inconclusive"), ("123e4567-e89b-12d3-a456-426614174000", "pass")],
+    ("first", "verdict"),
+    [("39|F|North|E11|72.5", "inconclusive"), ("39", "inconclusive"), (UUIDS[0], "pass")],
 )
-def test_an_extra_column_could_hold_whole_rows_but_not_as_a_uuid(text, verdict):
-    study = study_of(lambda _, __, fresh: with_text(fresh, "note", [text] + ["none"] * 1_999))
+def test_an_extra_column_could_hold_real_data_but_not_as_random_uuids(first, verdict):
+    study = study_of(lambda _, __, fresh: with_text(fresh, "note", [first, *UUIDS[1:]]))
+    assert verdict_on(study)[0].verdict == verdict
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        "SYN_{}".format,
+        "{}-copy".format,
+        lambda text: hashlib.md5(text.encode()).hexdigest(),
+        lambda text: hashlib.sha256(text.encode()).hexdigest().upper(),
+    ],
+    ids=["prefix", "suffix", "md5", "sha256"],
+)
+@pytest.mark.parametrize(("seed", "verdict"), [(1, "fail"), (3, "pass")])
+def test_identifiers_are_found_behind_an_affix_or_a_hash(disguise, seed, verdict):
+    texts = [disguise(text) for text in emails(seed)]
+    study = identified(lambda _, fresh: with_text(fresh, "id", texts), with_emails)
     assert verdict_on(study)[0].verdict == verdict
 
 

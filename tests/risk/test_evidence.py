@@ -62,6 +62,25 @@ def test_a_holdout_that_shares_people_overlaps_though_no_row_is_the_same():
     assert verdict_on(study)[1].evidence.holdout == "overlapping"
 
 
+def test_a_holdout_with_near_copies_of_members_cannot_hide_a_leak_of_them():
+    def again(rows, factor):
+        return changed(TRAINING, cost=TRAINING["cost"].values * factor).take(slice(rows))
+
+    study = study_of(
+        lambda _, __, fresh: fresh.stacked(again(80, 1.01)),
+        holdout=HOLDOUT.stacked(again(300, 0.99)),
+    )
+    judgement, risk = verdict_on(study)
+    assert (judgement.verdict, risk.evidence.holdout) == ("fail", "overlapping")
+
+
+def test_a_column_that_is_empty_in_the_real_data_could_hold_anything():
+    training, holdout = (changed(t, spare=np.full(2_000, np.nan)) for t in (TRAINING, HOLDOUT))
+    study = study_of(lambda real, _, fresh: changed(fresh, spare=real["cost"].values))
+    judgement, risk = verdict_on(replace(study, training=training, holdout=holdout))
+    assert (judgement.verdict, risk.evidence.unmatched) == ("inconclusive", ("spare",))
+
+
 def test_repeated_rows_do_not_let_a_copy_pass():
     repeated = patients(600, 1).take(np.random.default_rng(0).permutation(6_000) % 600)
     training, holdout = repeated.take(slice(4_000)), repeated.take(slice(4_000, None))
@@ -84,9 +103,19 @@ def renamed(rows, names):
         lambda training, _, fresh: changed(fresh, ward=fresh["ward"].values + 100),
         lambda training, _, fresh: changed(fresh, weight=fresh["weight"].values * 1_000),
         lambda training, _, fresh: fresh.holding([*fresh, *renamed(training, training.names)]),
+        lambda training, _, fresh: changed(fresh, paid=training["cost"].values),
         lambda training, _, fresh: fresh.take(slice(0)),
     ],
-    ids=["no names", "two columns", "one name", "labels", "units", "a copy beside it", "no rows"],
+    ids=[
+        "no names",
+        "two columns",
+        "one name",
+        "labels",
+        "units",
+        "a copy beside it",
+        "one more column",
+        "no rows",
+    ],
 )
 def test_a_release_that_cannot_be_compared_does_not_pass(release):
     judgement = verdict_on(study_of(release))[0]

@@ -36,6 +36,13 @@ def test_no_disguise_hides_a_twentieth_of_adult(disguise):
     assert verdict_on(planted(study_of("adult"), 0.05, disguise))[0].verdict != "pass"
 
 
+def test_faint_copies_in_a_coarse_table_point_to_their_sources():
+    study = planted(study_of("ebola_sierraleone_2014"), 0.25, "jittered and swapped")
+    judgement, risk = verdict_on(study)
+    assert judgement.verdict != "pass"
+    assert risk.membership.attack == "likely_source"
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["bank_marketing", "diabetes130", "nhanes", "fulton_pums"])
 def test_leaks_in_other_tables(name):

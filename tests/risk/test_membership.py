@@ -61,6 +61,13 @@ def test_the_bounds_on_membership_cover_the_truth(lead):
     assert min(covered) >= 0.94
 
 
+@pytest.mark.slow
+def test_one_attack_at_the_limit_is_not_lost_among_blind_ones():
+    rng, leads = np.random.default_rng(0), [2 * stats.norm.ppf(0.5 + 0.09 / 2), *[0] * 9]
+    runs = [assessed([normal_scores(rng, lead, 1_000) for lead in leads]) for _ in range(200)]
+    assert np.mean([run.high >= 0.09 for run in runs]) >= 0.93
+
+
 @pytest.mark.parametrize("share", [0, 0.005, 0.05])
 def test_the_bounds_on_copied_cover_the_truth(share):
     rng, runs = np.random.default_rng(0), []

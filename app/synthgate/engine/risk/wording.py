@@ -31,6 +31,11 @@ COPIES = {
         "Top-code extreme numbers and pool rare categories before synthesis, or use a model that "
         "generalises more, such as the `auto` method.",
     ),
+    "repeated_rows": (
+        "The release holds copies or near copies of rows that the real data has more than once.",
+        "Remove duplicate rows from the real data, or name the column that says which rows are one "
+        "person (`person_id`). Then make the release again.",
+    ),
     "rare_values": (
         "The release reuses values that only one real person has, in {columns}.",
         "Round, band or pool those columns, or use a method that never reuses rare values, such "
@@ -51,7 +56,8 @@ HOLDOUTS = {
         "Supply a holdout with all of the real data's columns.",
     ),
     "overlapping": (
-        "The holdout shares people with the training data, so it was not used.",
+        "The holdout shares people with the training data, or near copies of them, so it was not "
+        "used.",
         f"Split the real data by person before synthesis, {OWN_SPLIT}",
     ),
     "shifted": (
@@ -201,8 +207,8 @@ def incomparable(evidence: Evidence) -> Iterator[Reason]:
     if evidence.unmatched:
         yield Reason(
             check="comparable",
-            message=f"No real column matches the release's {_listed(evidence.unmatched)}, which "
-            "could hold real data under another name.",
+            message=f"The real data has nothing to compare with the release's "
+            f"{_listed(evidence.unmatched)}, which could hold real data under another name.",
             remedy="Give those columns the real data's names, or remove them.",
         )
 

@@ -7,6 +7,8 @@ from synthgate.engine.risk.attacks import (
     dwork,
     hamming,
     homer,
+    kept_columns,
+    likely_source,
     rare_values,
     shared_values,
 )
@@ -20,6 +22,8 @@ ATTACKS = (
     Attack("shared_values", shared_values.view, quick=True),
     Attack("rare_values", rare_values.score, quick=True),
     Attack("density_ratio", density_ratio.score, quick=True),
+    Attack("likely_source", likely_source.score, quick=True),
+    Attack("kept_columns", kept_columns.score),
     Attack("hamming", hamming.on_all_columns),
     PUBLISHED,
     Attack("classifier", classifier.score),

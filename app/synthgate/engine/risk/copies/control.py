@@ -72,7 +72,7 @@ def _planted(scene: Scene, view: View, rows: Rows, donors: Rows, swapped: Rows) 
 def _fails(scene: Scene, policy: Policy, seen: Sequence[View]) -> bool:
     if near_copies(scene, policy, seen).found:
         return True
-    if scene.people.count == scene.members:
+    if not scene.held_out:
         return False
     attacks = [view.by_person(str(i), scene) for i, view in enumerate(seen)]
     return (assess_copied(attacks, policy.confidence).low or 0) > policy.copied_limit

@@ -4,6 +4,7 @@ Serial numbers collide by chance, so for them it counts whether members' turn up
 holdout's, or turn up beside their owners' other values.
 """
 
+import hashlib
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -24,6 +25,8 @@ from synthgate.engine.tables.table import Column
 SAMPLE, WIDEST = 5_000, 40
 # Beside its owner, a row has this much more of that person than of the next one in the file.
 MARGIN = 0.25
+AFFIXED = (r"^[^\s_:-]+[_:-](\S+)$", r"^(\S+)[_:-][^\s_:-]+$")
+DIGESTS = {32: "md5", 40: "sha1", 64: "sha256"}
 
 
 def identifiers(scene: Scene, policy: Policy) -> CopyCheck:
@@ -32,6 +35,8 @@ def identifiers(scene: Scene, policy: Policy) -> CopyCheck:
     if not declared:
         return CopyCheck.not_applicable("No column is an identifier.", check="identifiers")
     places = list(_places(scene))
+    if not study.own_split:
+        places += [form for place in places for form in _undone(scene, place, declared)]
     leaks: dict[str, Tally] = {}
     for name in declared:
         real = _real_texts(scene, name)
@@ -54,6 +59,32 @@ def _places(scene: Scene) -> Iterator[Column]:
             usual = np.isin(column.values, scene.real[0][column.name].values) | column.missing
             if not usual.all():
                 yield column.holding(np.where(usual, -1, column.values))
+
+
+def _undone(scene: Scene, place: Column, declared: list[str]) -> Iterator[Column]:
+    """A column as it would be before a prefix or suffix was added, or before it was hashed."""
+    if place.ordered:
+        return
+    levels = pc.utf8_lower(pc.utf8_trim_whitespace(place.levels))
+    used = levels.take(place.values[~place.missing][:SAMPLE])
+    for affixed in AFFIXED:
+        if pc.any(pc.match_substring_regex(used, affixed)).as_py():
+            yield replace(place, levels=pc.replace_substring_regex(levels, affixed, r"\1"))
+    for length, algorithm in DIGESTS.items():
+        if pc.any(pc.match_substring_regex(used, f"^[0-9a-f]{{{length}}}$")).as_py():
+            real = pa.concat_arrays(_spellings(scene, name) for name in declared)
+            hashed = [
+                hashlib.new(algorithm, text.encode()).hexdigest() for text in real.to_pylist()
+            ]
+            yield replace(place, levels=real.take(pc.index_in(levels, pa.array(hashed, real.type))))
+
+
+def _spellings(scene: Scene, name: str) -> pa.Array:
+    """The real identifiers in lower case, and as they are written."""
+    written = scene.study.training[name].levels
+    if scene.study.holdout and name in scene.study.holdout:
+        written = max(written, scene.study.holdout[name].levels, key=len)
+    return pa.concat_arrays([_real_texts(scene, name).dictionary, written]).unique()
 
 
 def _texts(column: Column) -> pa.Array:

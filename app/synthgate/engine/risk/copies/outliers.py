@@ -20,7 +20,7 @@ UNUSUAL_ROWS, MATCHED_ROWS = 4_000, 1_000
 def outliers(scene: Scene, policy: Policy) -> CopyCheck:
     rows = _suspects(scene)
     release, real = (found.distances for found in scene.by_size.around(rows))
-    everybody = (scene.members, scene.people.count - scene.members)
+    everybody = (scene.members, scene.held_out)
 
     def tally(isolation: float) -> Tally:
         def matched(near: NDArray[Any], far: NDArray[Any]) -> Rows:

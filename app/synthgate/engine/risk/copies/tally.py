@@ -19,7 +19,9 @@ SIGNIFICANCE, SUSPICION = 0.001, 0.02
 TIMES = 3
 NOBODY = Count(0, 0)
 
-CheckName = Literal["exact_copies", "near_copies", "outliers", "rare_values", "identifiers"]
+CheckName = Literal[
+    "exact_copies", "near_copies", "outliers", "repeated_rows", "rare_values", "identifiers"
+]
 
 
 class CopyCheck(Estimate):

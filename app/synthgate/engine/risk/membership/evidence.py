@@ -10,6 +10,7 @@ from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.discriminator import auc, cross_scores
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.attacks.classifier import some_columns
+from synthgate.engine.risk.attacks.closest_record import nearer
 from synthgate.engine.risk.classes import Classes, Cohort, varying
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
@@ -21,9 +22,12 @@ Holdout = Literal["usable", "missing", "incomplete", "overlapping", "shifted", "
 
 HIGHEST_SHIFT = 0.55
 HIGHEST_OVERLAP = HIGHEST_UNREAD = 0.005
-FEWEST_COLUMNS, MOST_UNMATCHED = 3, 2
+FEWEST_COLUMNS = 3
+TIMES_NEARER = 2
 # Hyphens and points belong to numbers, dates and UUIDs.
 BREAK, MOST_BREAKS = r"[^\pL\pN.-]+", 3
+# Versions 3 and 5 are hashes of something.
+RANDOM_UUID = r"(?i)^[0-9a-f]{8}-[0-9a-f]{4}-[1467][0-9a-f]{3}-[0-9a-f]{4}-[0-9a-f]{12}$"
 
 
 class Evidence(Frozen):
@@ -48,7 +52,7 @@ class Evidence(Frozen):
     packed: tuple[str, ...] = ()
     """Columns with cells of many more parts than any real one: a whole row could be inside."""
     unmatched: tuple[str, ...] = ()
-    """Release columns that match no real one, where they could hold real data under a new name."""
+    """Release columns that match no real one that varies. They could hold anything."""
     failure: str | None = None
     """Why these checks could not be finished."""
 
@@ -59,7 +63,7 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     shared = set(scene.shared)
     evidence = Evidence(
         members=scene.members,
-        holdout_people=scene.people.count - scene.members,
+        holdout_people=scene.held_out,
         holdout=_holdout(scene, wanted),
         population_assumed=study.population_assumed,
         compared_columns=len(scene.names),
@@ -69,24 +73,27 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     if study.own_split:
         return evidence
     present = (name for name in wanted if name in shared)
-    extra = varying((n for n in study.release.names if n not in study.training), study.release)
-    unmatched = tuple(name for name in extra if not _counts_rows(study.release[name], scene))
+    known = {*varying(study.training.names, study.training), *study.roles.minted}
+    extra = varying((name for name in study.release.names if name not in known), study.release)
     doubts: dict[str, Any] = {
         "foreign": tuple(name for name in present if _foreign(study.release[name], real[name])),
         "unread": tuple(
             c.name for c in study.release if c.name in real and _unread(c, real[c.name])
         ),
         "packed": tuple(column.name for column in study.release if _packed(column, study.training)),
-        "unmatched": unmatched if evidence.absent or len(unmatched) > MOST_UNMATCHED else (),
+        "unmatched": tuple(name for name in extra if not _labels_rows(study.release[name], scene)),
     }
     if evidence.holdout == "usable" and scene.names:
         doubts |= shift_of(*_shift_scores(scene), confidence)
     return evidence.model_copy(update=doubts)
 
 
-def _counts_rows(column: Column, scene: Scene) -> bool:
-    """An index that a spreadsheet or a data frame left behind."""
+def _labels_rows(column: Column, scene: Scene) -> bool:
+    """An index that a spreadsheet or a data frame left behind, or random UUIDs."""
     rows = len(column.values)
+    if not column.ordered:
+        used = column.levels.take(column.values[~column.missing])
+        return bool(pc.all(pc.match_substring_regex(used, RANDOM_UUID)).as_py())
     return bool(
         column.type == "integer"
         and len(np.unique(column.values)) == rows
@@ -143,15 +150,20 @@ def _shares_people(scene: Scene) -> bool:
 
 
 def _shares_rows(scene: Scene) -> bool:
-    """Holdout people have a twin in training more often than training people do."""
+    """Holdout people have a twin, or near twin, in training more often than training people do."""
     if not scene.names:
         return False
     rows, training = scene.whole_rows, Cohort(0, scene.study.training_people)
     others = training.sizes(Classes(rows.real, rows.count))[rows.real]
     others[training.rows] -= 1
-    everybody = (scene.members, scene.people.count - scene.members)
-    members, holdout = map(Count, scene.counts(others > 0), everybody)
-    return intervals.excess(holdout, members, 1 - SIGNIFICANCE).low > HIGHEST_OVERLAP
+    twins = map(Count, scene.counts(others > 0), (scene.members, scene.held_out))
+    found = scene.by_size.attacked.real
+    close = nearer(*found.distances[:, :2].T) >= np.log(TIMES_NEARER)
+    near_twins = map(Count.of, scene.by_person(close & (found.rows[:, 0] < training.rows.stop)))
+    return any(
+        intervals.excess(holdout, members, 1 - SIGNIFICANCE).low > HIGHEST_OVERLAP
+        for members, holdout in (twins, near_twins)
+    )
 
 
 def _shift_scores(scene: Scene) -> tuple[Floats, Floats]:

@@ -17,6 +17,7 @@ from synthgate.engine.risk.copies.identifiers import identifiers
 from synthgate.engine.risk.copies.near import near_copies
 from synthgate.engine.risk.copies.outliers import outliers
 from synthgate.engine.risk.copies.rare_values import rare_values
+from synthgate.engine.risk.copies.repeated import repeated_rows
 from synthgate.engine.risk.copies.tally import CheckName, CopyCheck
 from synthgate.engine.risk.intervals import Bounds
 from synthgate.engine.risk.membership.data_copying import DataCopying, data_copying
@@ -30,6 +31,7 @@ CHECKS: dict[CheckName, Callable[[Scene, Policy], CopyCheck]] = {
     "exact_copies": exact_copies,
     "near_copies": near_copies,
     "outliers": outliers,
+    "repeated_rows": repeated_rows,
     "rare_values": rare_values,
     "identifiers": identifiers,
 }
@@ -77,14 +79,17 @@ def assess_presence(
         fields["control"] = guarded(partial(_control, checked, policy, leaks), Control.failed)
         fields["data_copying"] = guarded(partial(data_copying, scene), DataCopying.failed)
         fields["distances"] = guarded(partial(distances, scene), lambda note: None)
-        for strongest in (s for s in scores if s.name == membership.attack):
-            fields["exposure"] = guarded(partial(exposure, scene, strongest), lambda note: None)
+        if membership.attacks:
+            surest = max(membership.attacks, key=lambda attack: attack.advantage.low or 0)
+            chosen = next(scored for scored in scores if scored.name == surest.name)
+            fields["exposure"] = guarded(partial(exposure, scene, chosen), lambda note: None)
     return fields
 
 
 def _unweighed(scene: Scene, note: str) -> Evidence:
-    people = scene.people.count - scene.members
-    return Evidence(members=scene.members, holdout_people=people, holdout="usable", failure=note)
+    return Evidence(
+        members=scene.members, holdout_people=scene.held_out, holdout="usable", failure=note
+    )
 
 
 def _check(name: CheckName, scene: Scene, policy: Policy) -> CopyCheck:

@@ -4,6 +4,7 @@ Members and holdout people are pooled, and everything here treats them alike. So
 knows nothing of its members, no score can tell the two apart.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -48,14 +49,14 @@ class Search:
 
     def __init__(self, metric: Metric, person: Rows, attacked: Rows, neighbours: int) -> None:
         self.metric, self._person, self._neighbours = metric, person, neighbours
-        self._release, self._real = in_threads(
+        self.release, self.real = in_threads(
             lambda rows: metric.index(*rows), [(metric.release, None), (metric.real, person)]
         )
         self.attacked = self.around(attacked)
 
     def around(self, rows: Rows) -> Around:
         query = (self.metric.real[:, rows], self.metric.costs, self._neighbours)
-        return Around(self._release.nearest(*query), self._real.nearest(*query, self._person[rows]))
+        return Around(self.release.nearest(*query), self.real.nearest(*query, self._person[rows]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,10 @@ class Scene:
     def members(self) -> int:
         """How many people were trained on. They are numbered first."""
         return int(self.study.training_people.max(initial=-1)) + 1
+
+    @property
+    def held_out(self) -> int:
+        return self.people.count - self.members
 
     @cached_property
     def shared(self) -> list[str]:
@@ -168,18 +173,20 @@ class Scene:
 
     @cached_property
     def by_size(self) -> Search:
-        return self._search(metrics.by_size, neighbours=4)
+        return self.search(metrics.by_size, neighbours=4)
 
     @cached_property
     def by_rank(self) -> Search:
-        return self._search(metrics.by_rank, neighbours=2)
+        return self.search(metrics.by_rank, neighbours=2)
 
     @cached_property
     def by_value(self) -> Search:
-        return self._search(metrics.by_value, neighbours=2)
+        return self.search(metrics.by_value, neighbours=2)
 
-    def _search(self, encoding: Encoding, neighbours: int) -> Search:
-        return Search(Metric.of(self.columns, encoding), self.people.people, self.rows, neighbours)
+    def search(self, encoding: Encoding, neighbours: int, columns: Sequence[Values] = ()) -> Search:
+        """On the compared columns, unless others are given."""
+        metric = Metric.of(columns or self.columns, encoding)
+        return Search(metric, self.people.people, self.rows, neighbours)
 
     def by_person(self, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each attacked person's highest score: the members', and the holdout's."""

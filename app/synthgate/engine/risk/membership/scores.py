@@ -5,6 +5,8 @@ Nothing here knows of tables, so any kind of data that can be scored by person i
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
 from math import hypot
 from typing import Any, NamedTuple
 
@@ -25,6 +27,11 @@ _TAIL = np.geomspace(0.0005, 0.02, 12)
 CUTOFF_SHARES = np.concatenate([_TAIL, np.linspace(0.03, 0.97, 95), 1 - _TAIL])
 # Relative F1 divides by almost nothing when almost everybody is a member.
 HIGHEST_MEMBER_SHARE = 0.9
+# People are dealt into groups, and each choice of half of the groups is one row of flags.
+GROUPS = 8
+HALVES = np.array(
+    [flags for flags in product((0.0, 1.0), repeat=GROUPS) if 2 * sum(flags) == GROUPS]
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,13 +49,17 @@ class Scores:
     natural: NDArray[Any] | None = None
     """For an attack that finds copies: the scores that real people give each other."""
 
+    @cached_property
+    def ranked_others(self) -> NDArray[Any]:
+        return np.sort(self.others)
+
     def above(self, cutoff: float) -> tuple[Count, Count]:
         return Count.of(self.members > cutoff), Count.of(self.others > cutoff)
 
     def cutoff(self, false_positive_rate: float) -> float:
         """The lowest score that no more than this share of non-members exceed."""
         allowed = int(false_positive_rate * len(self.others) + 1e-9)
-        return float(np.sort(self.others)[-allowed - 1]) if allowed < len(self.others) else -np.inf
+        return float(self.ranked_others[-allowed - 1]) if allowed < len(self.others) else -np.inf
 
 
 class Point(Frozen):
@@ -88,7 +99,7 @@ class Membership(Estimate):
 
 
 class _Flagged(NamedTuple):
-    """People above each cut-off, of shape (half, members or others, cut-offs), and of how many."""
+    """People above each cut-off, of shape (group, members or others, cut-off), and of how many."""
 
     hits: NDArray[np.intp]
     totals: NDArray[np.intp]
@@ -101,13 +112,14 @@ def assess_membership(
     rng: np.random.Generator,
     published: Scores | None = None,
 ) -> Membership:
-    """Choose an attack and a cut-off on half of the people, measure on the rest, then swap.
+    """Choose an attack and a cut-off on half of the people, and measure on the rest.
 
     `member_share` is the training people's share of the population.
     """
     share = min(member_share, HIGHEST_MEMBER_SHARE)
-    halves = [rng.permutation(len(side)) % 2 for side in (attacks[0].members, attacks[0].others)]
-    flagged = [_flagged(scores, halves) for scores in attacks]
+    sides = (attacks[0].members, attacks[0].others)
+    groups = [rng.permutation(len(side)) % GROUPS for side in sides]
+    flagged = [_flagged(scores, groups) for scores in attacks]
     every = _Flagged(np.concatenate([f.hits for f in flagged], axis=2), flagged[0].totals)
 
     held_out = len(attacks[0].others)
@@ -130,29 +142,32 @@ def assess_membership(
     )
 
 
-def _flagged(scores: Scores, halves: Sequence[NDArray[np.intp]]) -> _Flagged:
+def _flagged(scores: Scores, groups: Sequence[NDArray[np.intp]]) -> _Flagged:
     sides = (scores.members, scores.others)
     ranked = np.sort(np.concatenate(sides))
-    cutoffs = np.append(-np.inf, np.unique(ranked[(CUTOFF_SHARES * len(ranked)).astype(int)]))
-    groups = [
-        [np.sort(side[half == part]) for side, half in zip(sides, halves, strict=True)]
-        for part in range(2)
-    ]
-    return _Flagged(
-        np.array([[len(g) - g.searchsorted(cutoffs, "right") for g in part] for part in groups]),
-        np.array([[len(group) for group in part] for part in groups]),
-    )
+    cutoffs = np.unique(ranked[(CUTOFF_SHARES * len(ranked)).astype(int)])
+
+    def above(side: NDArray[Any], group: NDArray[np.intp]) -> NDArray[np.intp]:
+        """Each group's size, and then its people above each cut-off."""
+        cells = cutoffs.searchsorted(side) * GROUPS + group
+        counts = np.bincount(cells, minlength=(len(cutoffs) + 1) * GROUPS).reshape(-1, GROUPS)
+        return counts[::-1].cumsum(axis=0)[::-1].T
+
+    hits = np.stack(list(map(above, sides, groups)), axis=1)
+    return _Flagged(hits, hits[..., 0])
 
 
 def _cross_fitted(flagged: _Flagged, merit: Callable[[Any, Any], Any]) -> tuple[Count, Count]:
-    """The members and others flagged in each half, at the cut-off that the other half chose.
+    """The members and others flagged in a half, at the cut-off that the other half chose.
 
-    Each half's luck sways the other's choice, so the two are averaged and count as one half.
+    The mean over every half takes away the luck of one split. It still counts as one half, as
+    each person's luck sways the choice made for the others.
     """
-    rates = flagged.hits / np.maximum(flagged.totals, 1)[..., None]
-    first, second = (merit(*half).argmax() for half in rates)
-    hits = flagged.hits[0, :, second] + flagged.hits[1, :, first]
-    members, others = map(Count, (hits / 2).tolist(), flagged.totals.mean(axis=0).tolist())
+    hits, totals = (np.tensordot(HALVES, counts, 1) for counts in flagged)
+    chosen = merit(*(hits / np.maximum(totals, 1)[..., None]).swapaxes(0, 1)).argmax(axis=1)
+    rest = flagged.hits.sum(axis=0) - hits
+    measured = rest[np.arange(len(HALVES)), :, chosen].mean(axis=0)
+    members, others = map(Count, measured.tolist(), totals.mean(axis=0).tolist())
     return members, others
 
 
@@ -192,9 +207,11 @@ def _published(scores: Scores, share: float, confidence: float) -> Estimate:
 
 
 def _result(scores: Scores, flagged: _Flagged, confidence: float) -> AttackResult:
+    sides = scores.ranked_others, np.sort(scores.members)
+
     def point(cutoff: float) -> Point:
-        members, others = scores.above(cutoff)
-        return Point(fpr=round(others.rate, 5), tpr=round(members.rate, 5))
+        fpr, tpr = (1 - side.searchsorted(cutoff, "right") / len(side) for side in sides)
+        return Point(fpr=round(fpr, 5), tpr=round(tpr, 5))
 
     advantage = intervals.difference(*_cross_fitted(flagged, _advantage), confidence)
     area = auc(scores.others, scores.members)
