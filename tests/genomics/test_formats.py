@@ -137,6 +137,9 @@ def test_htslib_reads_what_is_written_and_its_bcf_is_read(tmp_path, phased):
     again = read(tmp_path / "theirs.bcf")
     assert (again.format, again.phased, dosages(again)) == ("bcf", phased, dosages(cohort))
     assert "truncated" in refusal((tmp_path / "theirs.bcf").read_bytes()[:-40]).message
+    assert (
+        "cut short" in refusal(gzip.decompress((tmp_path / "theirs.bcf").read_bytes())[:-5]).message
+    )
 
 
 def test_stored_cohorts_load():
@@ -182,6 +185,38 @@ def test_a_matrix_is_a_table_unless_its_names_or_the_caller_say_otherwise():
     titled = "Exported, with care\n\n" + frame.to_csv(sep=";").upper().replace("\n", ";\n")
     assert dosages(read(titled.encode())) == values.tolist()
     assert refusal(b"id,a,b\nann,0,0.4\n", kind="dosages").line == 2
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        lambda frame: frame.T.to_csv(sep="\t"),
+        lambda frame: frame.astype(float).to_csv(float_format="%.18e"),
+        lambda frame: frame.replace(-1, np.nan).to_csv(na_rep="#N/A"),
+        lambda frame: frame.rename(index="Doe, Jo\n{}".format).to_csv(),
+        lambda frame: frame.set_axis([""] * len(frame)).to_csv(),
+    ],
+    ids=["by variant", "exponents", "spreadsheet gaps", "quoted names", "no names"],
+)
+def test_dosages_however_they_were_saved(saved):
+    frame = dosage_frame(simulate(20, 120))
+    frame.iloc[3, 4] = -1
+    data = saved(frame).encode()
+    assert datasets.describe(Source(data)).cohort.variants == 120
+    assert dosages(read(data)) == frame.to_numpy().tolist()
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "sample\tpopulation\nann\tHan, Beijing\nbob\tYRI\n",
+        'population,sample\n"Han, Beijing",ann\nYRI,bob\n',
+        'ann,ann,"Han, Beijing"\nbob,bob,YRI\n',
+    ],
+)
+def test_labels_however_they_were_saved(labels):
+    cohort = read(zipped(cohort_vcf=vcf(*RECORDS), populations_txt=labels))
+    assert cohort.populations.tolist() == ["Han, Beijing", "YRI", ""]
 
 
 def test_haplotypes_with_a_legend():

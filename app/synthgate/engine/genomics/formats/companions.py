@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import zip_longest
 
 import numpy as np
 import pandas as pd
@@ -61,17 +62,21 @@ def _map_points(data: bytes) -> pd.DataFrame:
 
 
 def with_populations(cohort: Cohort, names: list[str], data: bytes) -> Cohort:
-    """From a table of sample names and labels: the column named `pop...`, or else the second."""
+    """From a table of sample names and labels: the column named `pop...`, or else the next."""
     rows = [fields for _, fields in split_lines(data)]
-    column = _column(rows[0] if rows else [], "^pop") or 1
-    labels = {row[0]: row[column][:LONGEST_LABEL] for row in rows if len(row) > column}
     # PLINK joins the family's name to the person's when it writes a VCF.
+    known = {*names, *(name.partition("_")[2] for name in names)} - {""}
+    hits = [len(known.intersection(column)) for column in zip_longest(*rows)]
+    key = max(reversed(range(len(hits))), key=hits.__getitem__, default=0)
+    column = _column(rows[0] if rows else [], "^pop")
+    column = key + 1 if column is None else column
+    labels = {row[key]: row[column][:LONGEST_LABEL] for row in rows if len(row) > max(key, column)}
     found = np.array([labels.get(n) or labels.get(n.partition("_")[2], "") for n in names])
     if (unlabelled := int((found == "").sum())) == len(names):
         raise InputError(
             "bad_populations",
-            "The population labels name none of the samples. Give each sample's name in the "
-            "first column and its label in a column called `population`.",
+            "The population labels name none of the samples. Give each sample's name in one "
+            "column and its label in a column called `population`.",
         )
     notices = [f"{unlabelled:,} people have no population label."] if unlabelled else []
     return replace(cohort, populations=found).noting(*notices)

@@ -1,5 +1,6 @@
 """Tells a cohort from a table by its first bytes, and opens the files of a zip."""
 
+import csv
 import gzip
 import io
 import zipfile
@@ -12,8 +13,9 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from synthgate.engine.genomics.formats.matrices import (
-    CALLS,
     FEWEST_VARIANTS,
+    is_call,
+    lists_variants,
     names_variants,
     titles,
 )
@@ -21,7 +23,9 @@ from synthgate.engine.genomics.formats.plink import MAGIC
 from synthgate.engine.genomics.formats.text import split
 from synthgate.engine.tables.source import Source
 
-HEAD = 2**14
+# Enough for the names of some ten thousand samples, and a line of their calls.
+HEAD = 2**18
+SHOWN_LINES = 10
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
 MOST_MEMBERS = 200
 
@@ -71,7 +75,8 @@ def holds_cohort(source: Source) -> bool:
     if not isinstance(source.data, bytes | Path):
         return names_variants([str(name) for name in source.data.columns])
     # A file that cannot be opened is left to the table reader, which says why.
-    with suppress(OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error):
+    damaged = (EOFError, csv.Error, zipfile.BadZipFile, zlib.error)
+    with suppress(OSError, RuntimeError, ValueError, *damaged):
         return any(map(format_of, files_of(source)))
     return False
 
@@ -89,15 +94,16 @@ def format_of(file: File) -> str | None:
     if text.startswith(("##fileformat=VCF", "#CHROM\tPOS\t")) or file.suffix == ".vcf":
         return "vcf"
     lines = text.splitlines() or [""]
-    first = lines[titles(lines)]
-    fields = split(first, first)[:-1] if first else []
+    lines = lines[titles(lines) :][:SHOWN_LINES]
+    rows = [fields[:-1] for _, fields in split(lines)]  # the head may end within a field
+    first, fields = lines[0], rows[0] if rows else []
     calls = fields[2:]
     # A .hapt line is a tag, a name and alleles, between spaces.
     if file.suffix == ".hapt" or (
         len(calls) >= FEWEST_VARIANTS
         and first.count(" ") >= len(calls)
-        and fields[1] not in CALLS
+        and not is_call(fields[1])
         and set(calls) <= {"0", "1"}
     ):
         return "haplotypes"
-    return "dosages" if names_variants(fields) else None
+    return "dosages" if names_variants(fields) or lists_variants(rows[:-1]) else None

@@ -1,8 +1,10 @@
-"""Matrices as text: a line for each haplotype (0 or 1) or for each person (0, 1 or 2)."""
+"""Matrices as text: haplotypes of 0 or 1, or dosages of 0, 1 or 2 by person or by variant."""
 
 import re
 from collections.abc import Iterator
-from itertools import chain, repeat
+from contextlib import suppress
+from functools import lru_cache
+from itertools import chain
 from typing import Literal
 
 import numpy as np
@@ -12,20 +14,42 @@ from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.cohort import UNNAMED, unplaced_variants, variant_table
 from synthgate.engine.genomics.formats.parsed import NO_CALL, Parsed, from_dosages
 from synthgate.engine.genomics.formats.text import fields_of, numbers, split, split_lines
+from synthgate.engine.tables.notation.spellings import GAPS
 from synthgate.engine.tables.source import Limits
 from synthgate.errors import InputError
 
 Kind = Literal["dosages", "haplotypes"]
 
 NOT_A_CALL = 254
-CALLS = {spelling.format(n): n for n in range(3) for spelling in ("{}", "{}.0", "{}.00")}
-CALLS |= dict.fromkeys(("", ".", "?", "-1", "-9", "NA", "N/A", "NaN", "nan", "NULL"), NO_CALL)
+CALLS: dict[float, int] = {0: 0, 1: 1, 2: 2, -1: NO_CALL, -9: NO_CALL}
 # 1:1243896_C_T, chr1:1243896:C:T and the like.
 PLACED = re.compile(r"^(\w+?)[:_-](\d{1,10})[:_-]([ACGTN]+)[:_/>-]([ACGTN]+)$")
 VARIANT = re.compile(rf"rs\d+(_\w+)?|(chr)?(\d\d?|X|Y|MT?):\d+\S*|{PLACED.pattern}", re.IGNORECASE)
 # With fewer variants than this, a matrix is a table unless the caller says otherwise.
 FEWEST_VARIANTS = 100
+FEWEST_SAMPLES = 10
 MOST_TITLES = 10
+
+
+@lru_cache(1024)
+def call_of(field: str) -> int:
+    if not field or field.lower() in GAPS:
+        return NO_CALL
+    with suppress(ValueError):
+        return CALLS.get(float(field), NOT_A_CALL)
+    return NOT_A_CALL
+
+
+def is_call(field: str) -> bool:
+    return call_of(field) != NOT_A_CALL
+
+
+def lists_variants(rows: list[list[str]]) -> bool:
+    """Under a header of samples, each line is a variant's name and then calls."""
+    return len(rows) > 1 and all(
+        len(row) > FEWEST_SAMPLES and VARIANT.fullmatch(row[0]) and all(map(is_call, row[1:]))
+        for row in rows[1:]
+    )
 
 
 def names_variants(header: list[str]) -> bool:
@@ -39,7 +63,7 @@ def titles(lines: list[str]) -> int:
     headers = (
         n
         for n, line in enumerate(lines[:MOST_TITLES])
-        if line and names_variants(split(line, line))
+        if any(names_variants(fields) for _, fields in split([line]))
     )
     return next(headers, 0)
 
@@ -50,12 +74,15 @@ def read_matrix(
     lines = split_lines(data, encoding, titles)
     if (first := next(lines, None)) is None:
         raise InputError("empty_file", "The file is empty.")
-    header = first[1] if sum(f in CALLS for f in first[1]) < len(first[1]) / 2 else None
+    header = first[1] if sum(map(is_call, first[1])) < len(first[1]) / 2 else None
     labels, calls = _rows(lines if header else chain([first], lines), header, kind, limits)
     while header and not header[-1] and calls.shape[1] > 1:  # a delimiter ended each line
         header, calls = header[:-1], calls[:, :-1]
     sites = calls.shape[1]
-    variants = _variants(header[-sites:] if header else [UNNAMED] * sites)
+    names = header[-sites:] if header else [UNNAMED] * sites
+    if header and kind == "dosages" and all(map(VARIANT.fullmatch, labels)):
+        labels, names, calls, sites = names, labels, calls.T, len(labels)
+    variants = _variants(names)
     if legend is not None:
         variants = _legend(legend, sites)
     if kind == "dosages":
@@ -88,7 +115,7 @@ def _rows(
                 "The file may be truncated.",
                 line=number,
             )
-        row = np.frombuffer(bytes(map(CALLS.get, fields[leading:], repeat(NOT_A_CALL))), np.uint8)
+        row = np.frombuffer(bytes(map(call_of, fields[leading:])), np.uint8)
         if len(wrong := np.flatnonzero((row > highest) & (row != NO_CALL))):
             raise InputError(
                 "bad_matrix",
@@ -97,7 +124,7 @@ def _rows(
                 "and put other columns before the variants.",
                 line=number,
             )
-        labels.append(fields[name] if leading else f"{len(labels)}")
+        labels.append((leading and fields[name]) or f"{len(labels)}")
         rows.append(row)
         limits.check(rows=len(rows), cells=len(rows) * len(row))
     if not rows or not len(rows[0]):
@@ -108,12 +135,12 @@ def _rows(
 def _leading(fields: list[str], header: list[str] | None) -> int:
     """How many columns come before the variants: names, families, phenotypes."""
     if header is None:
-        return next((n for n, field in enumerate(fields[:3]) if field in CALLS), 0)
+        return next((n for n, field in enumerate(fields[:3]) if is_call(field)), 0)
     unnamed = max(len(fields) - len(header), 0)  # R writes no name over its row names
     named = [n for n, name in enumerate(header[:20]) if VARIANT.fullmatch(name)]
     if named and (named[0] or unnamed):
         return unnamed + named[0]
-    text = [n for n, field in enumerate(fields[:20]) if field not in CALLS]
+    text = [n for n, field in enumerate(fields[:20]) if not is_call(field)]
     labelled = re.fullmatch(r"(?i)|.*(id|sample|name|index)", header[0]) is not None
     return max(unnamed, labelled, text[0] + 1 if text else 0)
 

@@ -1,5 +1,6 @@
 """Lines of plain fields, as the text formats of genetics have them."""
 
+import csv
 import re
 from collections.abc import Callable, Iterator, Sequence
 
@@ -11,6 +12,7 @@ from synthgate.engine.tables.formats.text import as_utf8
 from synthgate.errors import InputError
 
 LARGEST = 2**53
+FILLED = re.compile(r"\w")
 
 
 def split_lines(
@@ -20,20 +22,22 @@ def split_lines(
 
     `preamble` says how many lines come before that one.
     """
-    lines = as_utf8(data, encoding)[0].decode().replace('"', "").splitlines()
+    lines = as_utf8(data, encoding)[0].decode().splitlines()
     start = preamble(lines) if preamble else 0
-    filled = [(n, line) for n, line in enumerate(lines, 1) if n > start and re.search(r"\w", line)]
-    return ((number, split(line, filled[0][1])) for number, line in filled)
+    return ((start + number, fields) for number, fields in split(lines[start:]))
 
 
-def split(line: str, first: str) -> list[str]:
-    mark = max(",;", key=first.count)
-    # Tabs between padded fields, as PLINK writes them, are white space like any other.
-    if first.count(mark) < max(first.count("\t"), len(first.split()) // 2, 1):
-        tabs_only = "\t" in first and ("\t\t" in line or line[0] == "\t" or line[-1] == "\t")
-        return line.split("\t") if tabs_only else line.split()
-    fields = line.split(mark)
-    return [field.strip() for field in fields] if " " in line else fields
+def split(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
+    """At commas, semicolons or tabs, or at white space if the first line has few of those."""
+    first = next(filter(FILLED.search, lines), "")
+    mark = max("\t,;", key=first.count)
+    rows: Iterator[tuple[int, list[str]]]
+    if first.count(mark) < max(len(first.split()) // 2, 1):
+        rows = enumerate((line.replace('"', "").split() for line in lines), 1)
+    else:
+        reader = csv.reader(lines, delimiter=mark, skipinitialspace=True)
+        rows = ((reader.line_num, list(map(str.strip, fields))) for fields in reader)
+    return (row for row in rows if any(map(FILLED.search, row[1])))
 
 
 def fields_of(data: bytes, title: str, least: int) -> list[list[str]]:
