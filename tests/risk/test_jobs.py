@@ -1,11 +1,15 @@
 """What a whole job adds to the verdict: roles that were left out, earlier releases and repeats."""
 
+import io
+import re
+
 import pandas as pd
 import pytest
 
 import synthgate
 from synthgate.engine import making
 from synthgate.engine.tables.writing import to_frame
+from tests.needs import need_extra
 from tests.risk.studies import ROLES, checks, patients
 
 REAL, HOLDOUT, OTHERS, MORE = (to_frame(patients(1_500, seed)) for seed in (1, 2, 3, 4))
@@ -72,3 +76,31 @@ def test_a_repeat_that_raises_ends_as_failed_and_the_job_goes_on(monkeypatch):
     result = synthgate.synthesize(REAL[:100], method="trees").result
     assert {repeat.unified.status for repeat in result.repeats} == {"failed"}
     assert "Secret" not in result.model_dump_json()
+
+
+def test_a_workbook_could_hold_real_rows_on_a_sheet_that_is_not_read():
+    file = io.BytesIO()
+    with pd.ExcelWriter(file) as book:
+        OTHERS.to_excel(book, sheet_name="Synthetic", index=False)
+        REAL[:50].add_prefix("real ").to_excel(book, sheet_name="Source", index=False)
+    result = synthgate.assess(REAL, synthgate.Source(file.getvalue(), "release.xlsx"), **JOB)
+    assert (result.verdict, checks(result)) == ("inconclusive", {"comparable"})
+    assert "Source" in result.reasons[0].message
+
+
+@pytest.mark.parametrize("settings", [{"action": "pool"}, {"action": "shorten", "length": 1}])
+def test_a_private_job_refuses_transforms_that_are_fitted_to_real_values(settings):
+    need_extra("dp", "opendp", "mbi")
+    transforms = [{"column": "age", **settings}]
+    with pytest.raises(synthgate.InputError, match="would break differential privacy"):
+        synthgate.synthesize(
+            REAL.astype({"age": int}), method="mst", epsilon=1, transforms=transforms
+        )
+
+
+def test_a_small_table_is_told_to_add_people_and_prints_on_one_line():
+    result = synthgate.synthesize(REAL[:100]).result
+    remedies = {reason.check: reason.remedy for reason in result.reasons}
+    assert remedies["copied"].startswith("Add people: 50 were held out")
+    assert not any("the `auto` method" in remedy for remedy in remedies.values())
+    assert re.fullmatch(r"<Result: inconclusive \(.*copied.*\), risk .*, utility .*>", repr(result))

@@ -13,11 +13,13 @@ from synthgate.engine.making import Making, make, repeats, split
 from synthgate.engine.plan import Plan, plan_job
 from synthgate.engine.progress import Progress, portion, portions
 from synthgate.engine.result import Sizes
+from synthgate.engine.risk import wording
 from synthgate.engine.risk.gain.measure import privacy_gain
 from synthgate.engine.risk.measures import assess_risk
 from synthgate.engine.risk.report import Risk
 from synthgate.engine.study import Study, unchanged
 from synthgate.engine.synthesis.neural.findings import logan_attacks, mode_collapse, predictability
+from synthgate.engine.synthesis.registry import AUTO
 from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.reading import read_tables
 from synthgate.engine.tables.table import Column, Table
@@ -26,6 +28,10 @@ from synthgate.engine.threads import at_once
 from synthgate.engine.utility.measures import Utility, assess_utility
 
 UNLINKED = "The release has one row for each synthetic person: visits are not linked."
+TRANSFORMED = (
+    "The verdict is on the release after the job's transforms. Share the table that this job "
+    "writes, and not the file that was supplied."
+)
 SPLIT_NOT_PRIVATE = (
     "To assess earlier releases with this one, the holdout is theirs and not a secret one, "
     "so epsilon holds for the training rows rather than for the whole dataset."
@@ -51,6 +57,8 @@ def run_table(job: Job) -> Outcome:
         study = replace(study, release=making.synthesis.table)
         assumptions += making.synthesis.record.notes
         assumptions += [UNLINKED] if study.roles.person_id else []
+    elif transforms:
+        assumptions.append(TRANSFORMED)
     study = replace(study, release=coarsen(study.release), coarsen=coarsen)
 
     measuring = portion(job.progress, 0.55 if making else 0.1, 0.98)
@@ -63,6 +71,7 @@ def run_table(job: Job) -> Outcome:
         making.synthesis.record if making else None,
         assumptions,
         plan.doubts,
+        wording.after_auto if making and spec.synthesis.method == AUTO.name else None,
         roles=study.roles,
         sizes=Sizes(
             training_rows=study.training.rows,
@@ -94,7 +103,10 @@ def _read(job: Job) -> tuple[Study, list[Table], Plan]:
     )
     notices = [f"In the {part} file: {n}" for part, table in tables.items() for n in table.notices]
     earlier = [table for part, table in tables.items() if part.startswith("earlier")]
-    return study, earlier, replace(plan, assumptions=(*plan.assumptions, *notices))
+    layout = study.release.layout
+    unread = [sheet for sheet in layout.sheets if sheet != layout.sheet]
+    doubts = (*plan.doubts, *([wording.other_sheets(unread)] if unread else []))
+    return study, earlier, Plan(plan.roles, (*plan.assumptions, *notices), doubts)
 
 
 def _risks(

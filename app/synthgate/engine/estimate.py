@@ -1,5 +1,6 @@
 """The shape in which every risk is reported, and the reasons behind a verdict."""
 
+from collections.abc import Sequence
 from typing import Any, Literal, Self
 
 from synthgate.engine.frozen import Frozen
@@ -32,3 +33,9 @@ class Reason(Frozen):
     check: str
     message: str
     remedy: str
+
+
+def listed(names: Sequence[object], most: int = 5) -> str:
+    """The first of some names or numbers, for a message."""
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(str, names[:most])) + rest

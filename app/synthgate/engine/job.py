@@ -1,6 +1,6 @@
 """What every job shares, whether it is of a table or of a cohort."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,7 @@ class Job:
         synthesis: SynthesisRecord | None,
         assumptions: Sequence[str],
         doubts: Sequence[Reason] = (),
+        reworded: Callable[[Reason], Reason] | None = None,
         **fields: Any,
     ) -> Result:
         """Judge what was measured. `risks` are by what was attacked, the release alone first."""
@@ -42,7 +43,7 @@ class Job:
         return Result(
             verdict=judgement.verdict,
             threshold=self.policy.threshold,
-            reasons=judgement.reasons,
+            reasons=tuple(map(reworded, judgement.reasons)) if reworded else judgement.reasons,
             assumptions=(*assumptions, *judgement.assumptions),
             risk=risk,
             utility=utility,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Protocol
 
-from synthgate.engine.estimate import Reason
+from synthgate.engine.estimate import Reason, listed
 from synthgate.engine.roles import Roles
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.synthesis.checks import check_settings
@@ -13,6 +13,7 @@ from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.names import match_names
 from synthgate.engine.tables.profile import Profile
 from synthgate.engine.tables.source import Role
+from synthgate.engine.tables.transforms import Transform
 from synthgate.errors import InputError
 
 # Half are held out, and a model of fewer than the rest could only repeat them.
@@ -148,8 +149,9 @@ def _with_suggestions(spec: JobSpec, real: Profile) -> Plan:
             return tuple(dict.fromkeys(names))
         taken = given | {person_id, spec.target if role == "identifier" else None}
         suggested = tuple(name for name in real.named(role) if name not in taken)
+        used = f"so the suggested ones were used: {listed(suggested, NAMES_LISTED)}"
         assumptions.append(
-            f"The job named no {title}, so the suggested ones were used: {_listed(suggested)}."
+            f"The job named no {title}, {used if suggested else 'and none was suggested'}."
         )
         return suggested
 
@@ -181,13 +183,23 @@ def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles) -> None:
         raise InputError("nothing_to_assess", "The transforms drop every column. Keep one.")
     check_settings(spec.synthesis, {column.name: column.type for column in real.columns}, roles)
     for transform in spec.transforms:
-        if transform.action == "pool" and spec.synthesis.epsilon is not None:
-            raise InputError(
-                "invalid_transform",
-                "`pool` picks levels by their real counts, which would break differential "
-                "privacy. Leave it out: private methods drop rare levels themselves.",
-                column=transform.column,
-            )
+        if spec.synthesis.epsilon is not None and (cause := _reads_real_values(transform, real)):
+            raise InputError("invalid_transform", cause, column=transform.column)
+
+
+def _reads_real_values(transform: Transform, real: Profile) -> str | None:
+    """Why a transform would break differential privacy, if it would."""
+    if transform.action == "pool":
+        return (
+            "`pool` picks levels by their real counts, which would break differential privacy. "
+            "Leave it out: private methods drop rare levels themselves."
+        )
+    if transform.length and real[transform.column].type == "integer":
+        return (
+            "`shorten` counts a number's digits from the largest real value, which would break "
+            "differential privacy. Use `band`, with a `width` such as 100."
+        )
+    return None
 
 
 def _check_release(real: Profile, synthetic: Shape) -> None:
@@ -204,11 +216,7 @@ def _require_columns(title: str, other: Shape, real: Profile, needed: Collection
     if absent := [name for name in needed if name not in found]:
         raise InputError(
             "missing_column",
-            f"The {title} lacks columns of the real data: {_listed(absent)}. Add them.",
+            f"The {title} lacks columns of the real data: {listed(absent, NAMES_LISTED)}. "
+            "Add them.",
             column=absent[0],
         )
-
-
-def _listed(names: Collection[str]) -> str:
-    rest = f" and {len(names) - NAMES_LISTED:,} more" if len(names) > NAMES_LISTED else ""
-    return ", ".join(list(names)[:NAMES_LISTED]) + rest or "none"

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from synthgate.engine.estimate import Estimate, Reason
+from synthgate.engine.estimate import Estimate, Reason, listed
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.genomics.findings import CohortFindings, CohortUtility
 from synthgate.engine.policy import Policy
@@ -54,3 +54,12 @@ class Result(Frozen):
     genomic: CohortFindings | None = None
     """For a cohort. Its `sizes` count people."""
     provenance: Provenance
+
+    def __repr__(self) -> str:
+        """One line, as the whole result would fill a notebook."""
+        checks = listed(list(dict.fromkeys(reason.check for reason in self.reasons)))
+        figures = {"risk": self.risk.unified.value, "utility": self.utility.score}
+        shown = (f", {name} {value:.3f}" for name, value in figures.items() if value is not None)
+        return f"<Result: {self.verdict}{f' ({checks})' if checks else ''}{''.join(shown)}>"
+
+    __str__ = __repr__

@@ -70,5 +70,10 @@ class Study:
     def population_assumed(self) -> bool:
         return self.population_size is None and self.population is None
 
+    def row_numbers(self, rows: NDArray[np.intp]) -> list[int]:
+        """These training rows as the user counts them: from 1, in the upload."""
+        places = rows if self.training_rows is None else self.training_rows[rows]
+        return [int(place) + 1 for place in places]
+
     def rng(self, purpose: str) -> np.random.Generator:
         return generator(self.seed, purpose)

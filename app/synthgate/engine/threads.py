@@ -19,7 +19,10 @@ def thread_count() -> int:
 
 def in_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
     """Map in order. Unlike numba's `prange`, this may be nested and called from any thread."""
-    with ThreadPoolExecutor(thread_count()) as pool:
+    items = list(items)
+    if (threads := min(thread_count(), len(items))) < 2:
+        return list(map(work, items))
+    with ThreadPoolExecutor(threads) as pool:
         return list(pool.map(work, items))
 
 

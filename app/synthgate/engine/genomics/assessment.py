@@ -17,7 +17,7 @@ from synthgate.engine.genomics.privacy.gain import Fit, privacy_gain
 from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.genomics.privacy.risk import assess_risk
 from synthgate.engine.genomics.study import CohortStudy
-from synthgate.engine.genomics.utility import assess_utility
+from synthgate.engine.genomics.utility.measures import assess_utility
 from synthgate.engine.guard import guarded
 from synthgate.engine.inputs import Outcome
 from synthgate.engine.job import Job
@@ -81,6 +81,7 @@ def run_cohort(job: Job) -> Outcome:
         utility,
         made.record if made else None,
         notes,
+        reworded=lambda reason: _reworded(reason, made),
         roles=Roles(),
         sizes=Sizes(
             training_rows=study.training.rows,
@@ -96,8 +97,7 @@ def run_cohort(job: Job) -> Outcome:
             gain_by_share=by_share,
         ),
     )
-    reasons = tuple(_reworded(reason, made) for reason in result.reasons)
-    return Outcome(result.model_copy(update={"reasons": reasons}), listed(study))
+    return Outcome(result, listed(study))
 
 
 def _make(

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator, Sequence
 
-from synthgate.engine.estimate import Estimate, Reason
+from synthgate.engine.estimate import Estimate, Reason, listed
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.copies.tally import CopyCheck
 from synthgate.engine.risk.membership.evidence import Evidence
 from synthgate.engine.risk.report import Risk
+from synthgate.engine.tables.people import HOLDOUT_PEOPLE
 
+AUTO = "the `auto` method"
+BEYOND_AUTO = "`trees` with more `smoothing` than `auto` chose"
 REMAKE = (
-    "Make the release again with a model that generalises more, such as the `auto` method. Do not "
-    "just delete the matching rows: the gaps would give the same people away."
+    f"Make the release again with a model that generalises more, such as {AUTO}. Do not just "
+    "delete the matching rows: the gaps would give the same people away."
 )
 OWN_SPLIT = "or let Synthgate make the release, and it will set people aside itself."
 COARSEN = "Coarsen or drop the columns that tell people apart, then assess the release again."
@@ -29,7 +32,7 @@ COPIES = {
     "outliers": (
         "The release holds copies or near copies of real people who are unlike anybody else.",
         "Top-code extreme numbers and pool rare categories before synthesis, or use a model that "
-        "generalises more, such as the `auto` method.",
+        f"generalises more, such as {AUTO}.",
     ),
     "repeated_rows": (
         "The release holds copies or near copies of rows that the real data has more than once.",
@@ -80,11 +83,6 @@ BLIND = Reason(
 )
 
 
-def _listed(names: Sequence[object], most: int = 5) -> str:
-    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(map(str, names[:most])) + rest
-
-
 def not_computed(check: str, figure: Estimate) -> Reason:
     remedy = "Supply what it needs, or use a policy that does not require it."
     if figure.status == "failed":
@@ -96,7 +94,7 @@ def not_computed(check: str, figure: Estimate) -> Reason:
 def copies_found(check: CopyCheck) -> Reason:
     finding, remedy = COPIES[check.check]
     people = f"{check.people:,} training {'person' if check.people == 1 else 'people'}"
-    message = finding.format(columns=_listed(check.columns))
+    message = finding.format(columns=listed(check.columns))
     message += (
         f" At least {people} matched, where chance would explain about {check.expected:,.0f}."
     )
@@ -105,7 +103,7 @@ def copies_found(check: CopyCheck) -> Reason:
     if check.holdout_copied:
         message += " Holdout people are matched beyond chance too."
     if check.rows:
-        message += f" In the real data, see row {_listed(check.rows[:5])}."
+        message += f" In the real data, see row {listed(check.rows[:5])}."
     return Reason(check=check.check, message=message, remedy=remedy)
 
 
@@ -120,24 +118,27 @@ def over_limit(
         message += f". It is at least {low:.3g}, which is over the limit of {limit:g}."
     else:
         message += f". It could be as high as {high:.3g}, which is over the limit of {limit:g}."
-    remedy = _remedy(check, risk)
-    if not surely and value <= limit:
-        people = risk.evidence.holdout_people
-        remedy = (
-            f"Assess it with more real people than the {people:,} held out. Otherwise: {remedy}"
-        )
-    return Reason(check=check, message=message + _cause(check, risk), remedy=remedy)
+    remedy, people = _remedy(check, risk), risk.evidence.holdout_people
+    if not surely and check != "attribution":
+        if people < HOLDOUT_PEOPLE and not (low > 0 and value > limit):
+            remedy = f"Add people: {people:,} were held out, and it takes about {HOLDOUT_PEOPLE:,}."
+        elif value <= limit:
+            remedy += f" More people than the {people:,} held out would also narrow the bound."
+    return Reason(check=check, message=message + _cause(check, risk, scale), remedy=remedy)
 
 
-def _cause(check: str, risk: Risk) -> str:
+def _cause(check: str, risk: Risk, scale: float) -> str:
     if check == "attribution" and risk.attribution.known:
-        return f" The attacker matches on {_listed(risk.attribution.known, 10)}."
+        cause = f" The attacker matches on {listed(risk.attribution.known, 10)}."
+        if (baseline := risk.attribution.baseline.value) is not None:
+            cause += f" For people who were not trained on, the chance is {scale * baseline:.3g}."
+        return cause
     if check != "membership" or not risk.membership.attack:
         return ""
-    cause = f" The strongest attack is {risk.membership.attack.replace('_', ' ')}."
+    cause = f" The strongest attack is `{risk.membership.attack}`."
     if risk.exposure and risk.exposure.columns:
         columns = [column.column for column in risk.exposure.columns[:3]]
-        cause += f" Members are given away most by {_listed(columns)}."
+        cause += f" Members are given away most by {listed(columns)}."
     return cause
 
 
@@ -146,6 +147,20 @@ def _remedy(check: str, risk: Risk) -> str:
         return REMAKE
     causes = risk.attribution.causes
     return causes.advice.message if check == "attribution" and causes and causes.advice else COARSEN
+
+
+def after_auto(reason: Reason) -> Reason:
+    """The same reason, for a release that `auto` made."""
+    return reason.model_copy(update={"remedy": reason.remedy.replace(AUTO, BEYOND_AUTO)})
+
+
+def other_sheets(sheets: Sequence[str]) -> Reason:
+    return Reason(
+        check="comparable",
+        message=f"The release's workbook has sheets that were not assessed, and could hold real "
+        f"data: {listed(sheets)}.",
+        remedy="Save the release as a file of its own, and assess and share that.",
+    )
 
 
 def population_needed(figure: Estimate, risk: Risk, policy: Policy) -> Reason:
@@ -186,21 +201,21 @@ def incomparable(evidence: Evidence) -> Iterator[Reason]:
     if evidence.foreign:
         yield Reason(
             check="comparable",
-            message=f"Most of the release's values in {_listed(evidence.foreign)} are unlike any "
+            message=f"Most of the release's values in {listed(evidence.foreign)} are unlike any "
             "real ones, so a copy could hide behind another coding or scale.",
             remedy="Assess the release in the real data's own labels and units.",
         )
     if evidence.unread:
         yield Reason(
             check="comparable",
-            message=f"Many of the release's cells in {_listed(evidence.unread)} could not be read "
+            message=f"Many of the release's cells in {listed(evidence.unread)} could not be read "
             "as the real column's numbers or dates, so what they hold was not compared.",
             remedy="Write those cells as the real data writes them, or leave them empty.",
         )
     if evidence.packed:
         yield Reason(
             check="comparable",
-            message=f"Some of the release's cells in {_listed(evidence.packed)} have many more "
+            message=f"Some of the release's cells in {listed(evidence.packed)} have many more "
             "parts than any real cell there, so they could hold whole real rows.",
             remedy="Remove that text, or give each of its parts a column with the real name.",
         )
@@ -208,7 +223,7 @@ def incomparable(evidence: Evidence) -> Iterator[Reason]:
         yield Reason(
             check="comparable",
             message=f"The real data has nothing to compare with the release's "
-            f"{_listed(evidence.unmatched)}, which could hold real data under another name.",
+            f"{listed(evidence.unmatched)}, which could hold real data under another name.",
             remedy="Give those columns the real data's names, or remove them.",
         )
 
@@ -219,7 +234,7 @@ def assumptions(risk: Risk, policy: Policy) -> Iterator[str]:
     if risk.attribution.status != "failed" and risk.attribution.note:
         yield risk.attribution.note
     if risk.evidence.absent:
-        yield f"The release says nothing of {_listed(risk.evidence.absent)}."
+        yield f"The release says nothing of {listed(risk.evidence.absent)}."
     if policy.context.probability < 1:
         chance = policy.context.probability
         yield f"The release is not public: the chance of an attack on it is taken as {chance:.2g}."

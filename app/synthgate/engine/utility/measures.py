@@ -4,7 +4,6 @@ from collections.abc import Callable
 from typing import Any
 
 from synthgate.engine.frozen import Frozen
-from synthgate.engine.progress import Progress, silent
 from synthgate.engine.study import Study
 from synthgate.engine.threads import in_threads
 from synthgate.engine.utility import (
@@ -59,8 +58,7 @@ MEASURES: dict[str, Callable[[Samples], Measure]] = {
 SCORED = ("distinguishability", "three_way", "impossible")
 
 
-def assess_utility(study: Study, progress: Progress = silent) -> Utility:
-    progress(0, "Measuring utility")
+def assess_utility(study: Study) -> Utility:
     measures = _measure(Samples.of(study), tuple(MEASURES))
     return Utility(score=_score(study, measures), columns_kept=_columns_kept(study), **measures)
 

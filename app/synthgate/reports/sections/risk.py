@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.result import Result
-from synthgate.engine.risk.attribution.causes import ExposedRow, Subgroup
 from synthgate.engine.risk.copies.tally import CopyCheck
+from synthgate.engine.risk.exposed import ExposedRow, Subgroup
 from synthgate.engine.risk.membership.distances import Distances
 from synthgate.engine.risk.membership.scores import AttackResult
 from synthgate.engine.risk.report import NOT_RUN

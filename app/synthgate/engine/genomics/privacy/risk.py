@@ -32,7 +32,8 @@ def assess_risk(lineup: Lineup, policy: Policy, progress: Progress = silent, **m
     """`more` are further fields of the report."""
     progress(0, "Checking the evidence")
     evidence = guarded(
-        partial(weigh_evidence, lineup, policy.confidence), partial(_unweighed, lineup)
+        partial(weigh_evidence, lineup, policy.confidence),
+        partial(Evidence.failed, lineup.members, lineup.study.holdout_people),
     )
     if evidence.holdout == "overlapping":
         lineup = Lineup(replace(lineup.study, holdout=None))
@@ -70,11 +71,6 @@ def assess_risk(lineup: Lineup, policy: Policy, progress: Progress = silent, **m
         distances=guarded(partial(_distances, lineup), lambda note: None),
         **more,
     )
-
-
-def _unweighed(lineup: Lineup, note: str) -> Evidence:
-    people = lineup.study.holdout_people
-    return Evidence(members=lineup.members, holdout_people=people, holdout="usable", failure=note)
 
 
 def _headings(lineup: Lineup, policy: Policy) -> Iterator[CopyCheck]:

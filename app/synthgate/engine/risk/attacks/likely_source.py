@@ -5,6 +5,8 @@ unrelated row is always just as near. This one starts from each release row and 
 the real people nearest to it, so a row that lies off the real data still points to its source.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -15,7 +17,7 @@ SOURCES = 5
 SCALE = 6
 
 
-def score(scene: Scene) -> NDArray[np.float64]:
+def score(scene: Scene) -> NDArray[Any]:
     search, person = scene.by_size, scene.people.people
     released, near = search.metric.release, search.attacked.release.rows
     if released.shape[1] > near.size:

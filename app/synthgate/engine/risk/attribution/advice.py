@@ -47,7 +47,8 @@ def advice(matcher: Matcher) -> Advice | None:
     changes = "; ".join(ladder.described(rung) for ladder, rung in steps)
     transforms = (ladder.rungs[rung].transform for ladder, rung in steps)
     return Advice(
-        message=f"Attribution would be about {expected:.3f} if the release had {changes}.",
+        message=f"Attribution would be about {expected:.3f} if the release had {changes}. "
+        "Coarsening costs utility, so compare the two releases.",
         transforms=tuple(filter(None, transforms)),
         expected=expected,
     )

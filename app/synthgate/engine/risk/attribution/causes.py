@@ -10,9 +10,10 @@ from synthgate.engine.learn.cells import Cells
 from synthgate.engine.risk.attribution.advice import Advice, advice
 from synthgate.engine.risk.attribution.lattice import moved
 from synthgate.engine.risk.attribution.matching import Matcher
+from synthgate.engine.risk.exposed import MOST_ROWS, MOST_SUBGROUPS, ExposedRow, Subgroup
 from synthgate.engine.study import Study
 
-MOST_SECRETS, MOST_SUBGROUPS, MOST_ROWS = 20, 10, 20
+MOST_SECRETS = 20
 
 
 class ColumnCause(Frozen):
@@ -29,21 +30,6 @@ class SecretCause(Frozen):
     column: str
     alone: float
     """The figure if no other column were sensitive."""
-
-
-class Subgroup(Frozen):
-    """Ten or more people who share a value or a range, and their mean risk."""
-
-    column: str
-    group: str
-    people: int
-    risk: float
-
-
-class ExposedRow(Frozen):
-    row: int
-    """Its number in the uploaded table, from 1, not counting the header."""
-    risk: float
 
 
 class Causes(Frozen):
@@ -102,8 +88,5 @@ def _rows(study: Study, risks: NDArray[np.float64]) -> tuple[ExposedRow, ...]:
     least = np.partition(risks, -count)[-count]
     candidates = np.flatnonzero((risks >= least) & (risks > 0))
     worst = candidates[np.argsort(-risks[candidates], kind="stable")[:count]]
-    places = worst if study.training_rows is None else study.training_rows[worst]
-    return tuple(
-        ExposedRow(row=place + 1, risk=risk)
-        for place, risk in zip(places.tolist(), risks[worst], strict=True)
-    )
+    numbered = zip(study.row_numbers(worst), risks[worst], strict=True)
+    return tuple(ExposedRow(row=row, risk=risk) for row, risk in numbered)

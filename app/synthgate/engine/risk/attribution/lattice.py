@@ -21,6 +21,7 @@ Node = tuple[int, ...]
 
 BANDS = (128, 32, 14, 6)  # roughly how many bands span a number's values, on each rung
 CODE = r"^.{0,4}\d.{0,15}$"
+YEAR = 365.25
 POOLED_SHARE = 0.01
 # A rung that keeps more of the values than this is too like the one before to be worth a visit.
 MOST_KEPT = 0.7
@@ -70,6 +71,8 @@ class Ladder:
         transform = self.rungs[rung].transform
         if transform is None:
             return self.name
+        if transform.width and self.type in DATE_TYPES and transform.width > YEAR:
+            return f"{self.name} in bands of {transform.width / YEAR:.0f} years"
         if transform.width:
             unit = " days" if self.type in DATE_TYPES else ""
             return f"{self.name} in bands of {transform.width:.12g}{unit}"
@@ -79,7 +82,7 @@ class Ladder:
             return f"{self.name} cut to length {transform.length}"
         if transform.min_count:
             return f"{self.name} with values of under {transform.min_count} people pooled"
-        return f"no {self.name}"
+        return f"{self.name} dropped"
 
 
 def _coarsenings(real: Column, counts: NDArray[np.intp]) -> Iterator[dict[str, Any]]:

@@ -9,7 +9,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import brentq, minimize_scalar
 from scipy.special import digamma, gammaln, ndtri
 
 LEAST_DISCOUNT, MOST_DISCOUNT = 1e-3, 1 - 1e-6
@@ -92,6 +91,9 @@ class Fit:
         )
 
     def _most_likely(self) -> PitmanYor:
+        # Imported here, as it is slow to load and only some jobs estimate a population.
+        from scipy.optimize import minimize_scalar
+
         if self._classes == self._people:  # nothing repeats, so nothing ever will: F = f
             return PitmanYor(1.0, 0.0, self._people, 0.0)
         discount = minimize_scalar(
@@ -111,6 +113,8 @@ class Fit:
         return opened + joined - gammaln(strength + self._people) + gammaln(strength + 1)
 
     def _best_strength(self, discount: float) -> float:
+        from scipy.optimize import brentq
+
         def slope(log_excess: float) -> float:
             strength = np.exp(log_excess) - discount
             ratio = strength / discount

@@ -7,6 +7,7 @@ overlook it. Here each repeated row counts once, and is isolated if no other row
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.attacks.closest_record import nearer
@@ -44,7 +45,7 @@ def _one_of_each(scene: Scene) -> Rows:
     return rng.permutation(rows[np.unique(whole.real[rows], return_index=True)[1]])[:MOST_ROWS]
 
 
-def _matched(around: Around) -> np.ndarray:
+def _matched(around: Around) -> NDArray[np.bool_]:
     near, others = around.release.distances[:, 0], around.real.distances
     far = np.where(others > 0, others, others[:, -1:]).min(axis=1)
     return (near == 0) | (nearer(near, far) >= np.log(TIMES_NEARER))

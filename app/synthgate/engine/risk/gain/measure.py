@@ -68,8 +68,7 @@ def privacy_gain(
         game = partial(observe, Reader.of(seen, seen.take(rows)), person)
         right = play(game, settings.fits, rng, policy.confidence)
         accuracies[kind].append(right)
-        place = rows[0] if study.training_rows is None else study.training_rows[rows[0]]
-        gains.append(TargetGain(row=place + 1, kind=kind, gain=_gain(right)))
+        gains.append(TargetGain(row=study.row_numbers(rows)[0], kind=kind, gain=_gain(right)))
     means = {kind: _mean(figures) for kind, figures in accuracies.items() if figures}
     advantage = Bounds(*(2 * right - 1 for right in max(means.values())))
     return PrivacyGain(

@@ -1,6 +1,6 @@
 """Checks on the evidence itself: is the holdout fit to judge by, and can the release be read?"""
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -55,6 +55,10 @@ class Evidence(Frozen):
     """Release columns that match no real one that varies. They could hold anything."""
     failure: str | None = None
     """Why these checks could not be finished."""
+
+    @classmethod
+    def failed(cls, members: int, holdout_people: int, note: str) -> Self:
+        return cls(members=members, holdout_people=holdout_people, holdout="usable", failure=note)
 
 
 def weigh_evidence(scene: Scene, confidence: float) -> Evidence:

@@ -7,8 +7,8 @@ import numpy as np
 from synthgate.engine.frozen import Frozen
 from synthgate.engine.learn.cells import SMALL_CELL, Cells
 from synthgate.engine.risk import intervals
-from synthgate.engine.risk.attribution.causes import MOST_ROWS, MOST_SUBGROUPS, ExposedRow, Subgroup
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
+from synthgate.engine.risk.exposed import MOST_ROWS, MOST_SUBGROUPS, ExposedRow, Subgroup
 from synthgate.engine.risk.intervals import Count
 from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.risk.membership.scores import ROC_RATES, Scores

@@ -46,7 +46,8 @@ def assess_presence(
     """The fields of `Risk` that rest on neighbours and matches. `explain` adds the diagnostics."""
     progress(0.0, "Checking the evidence")
     evidence = guarded(
-        partial(weigh_evidence, scene, policy.confidence), partial(_unweighed, scene)
+        partial(weigh_evidence, scene, policy.confidence),
+        partial(Evidence.failed, scene.members, scene.held_out),
     )
     # An unfit holdout would distort the real rows' own rate of matches.
     checked = scene
@@ -84,12 +85,6 @@ def assess_presence(
             chosen = next(scored for scored in scores if scored.name == surest.name)
             fields["exposure"] = guarded(partial(exposure, scene, chosen), lambda note: None)
     return fields
-
-
-def _unweighed(scene: Scene, note: str) -> Evidence:
-    return Evidence(
-        members=scene.members, holdout_people=scene.held_out, holdout="usable", failure=note
-    )
 
 
 def _check(name: CheckName, scene: Scene, policy: Policy) -> CopyCheck:

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.risk.attribution.causes import MOST_ROWS
 from synthgate.engine.risk.classes import Cohort, varying
+from synthgate.engine.risk.exposed import MOST_ROWS
 from synthgate.engine.risk.membership.disguises import unmasked
 from synthgate.engine.risk.search import metrics
 from synthgate.engine.risk.search.metrics import Encoding, Metric
@@ -201,7 +201,5 @@ class Scene:
         return int(marked[: self.members].sum()), int(marked[self.members :].sum())
 
     def row_numbers(self, rows: Rows) -> list[int]:
-        """The training rows among these, as the user counts them: from 1, in the upload."""
-        rows = rows[rows < self.study.training.rows][:MOST_ROWS]
-        places = rows if self.study.training_rows is None else self.study.training_rows[rows]
-        return [int(place) + 1 for place in places]
+        """The first training rows among these, as the user counts them."""
+        return self.study.row_numbers(rows[rows < self.study.training.rows][:MOST_ROWS])

@@ -209,21 +209,23 @@ def _published(scores: Scores, share: float, confidence: float) -> Estimate:
 def _result(scores: Scores, flagged: _Flagged, confidence: float) -> AttackResult:
     sides = scores.ranked_others, np.sort(scores.members)
 
-    def point(cutoff: float) -> Point:
-        fpr, tpr = (1 - side.searchsorted(cutoff, "right") / len(side) for side in sides)
-        return Point(fpr=round(fpr, 5), tpr=round(tpr, 5))
+    def points(*cutoffs: float) -> list[Point]:
+        rates = (1 - side.searchsorted(cutoffs, "right") / len(side) for side in sides)
+        others, members = (rate.round(5).tolist() for rate in rates)
+        return [Point(fpr=fpr, tpr=tpr) for fpr, tpr in zip(others, members, strict=True)]
 
     advantage = intervals.difference(*_cross_fitted(flagged, _advantage), confidence)
     area = auc(scores.others, scores.members)
     error = intervals.area_error(len(scores.members), len(scores.others))
-    resolved = (alpha for alpha in ALPHAS if alpha * len(scores.others) >= 1)
-    curve = (point(scores.cutoff(rate)) for rate in ROC_RATES)
+    resolved = [alpha for alpha in ALPHAS if alpha * len(scores.others) >= 1]
+    power = zip(resolved, points(*map(scores.cutoff, resolved)), strict=True)
+    curve = points(np.inf, *np.unique(list(map(scores.cutoff, ROC_RATES)))[::-1])
     return AttackResult(
         name=scores.name,
         advantage=Estimate(**advantage.clipped()._asdict()),
         auc=area,
         p_value=float(ndtr((0.5 - area) / error)),
-        power=tuple(Point(fpr=alpha, tpr=point(scores.cutoff(alpha)).tpr) for alpha in resolved),
-        roc=tuple(dict.fromkeys([Point(fpr=0, tpr=0), *curve])),
-        proven=None if scores.proven_cutoff is None else point(scores.proven_cutoff),
+        power=tuple(Point(fpr=alpha, tpr=point.tpr) for alpha, point in power),
+        roc=tuple(dict.fromkeys(curve)),
+        proven=None if scores.proven_cutoff is None else points(scores.proven_cutoff)[0],
     )
