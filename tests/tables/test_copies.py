@@ -179,7 +179,7 @@ def test_values_that_differ_stay_different():
 def test_junk_in_a_number_column_is_read_and_reported():
     _, release = read_both(one_column(range(9)), one_column(["3", "secret", "20-29", "<5", "4.5"]))
     assert cells(release["x"]) == [3, None, 24.5, 5, 4.5]
-    assert "3 cell(s) that are not of type integer" in release.notices[0]
+    assert "3 cells not of type integer" in release.notices[0]
 
 
 def test_a_column_empty_only_in_the_release_stays_as_gaps():
@@ -192,7 +192,7 @@ def test_names_are_matched_and_extra_columns_kept_and_noted():
         "ssn,HOUSEHOL,X2nd.job,marital.status\n5,1,b,a\n",
     )
     assert release.names == [*real.names, "ssn"]
-    assert "1 column(s) are not in the real data: 'ssn'" in release.notices[0]
+    assert "The real data lacks 1 column: 'ssn'" in release.notices[0]
 
 
 def test_all_tables_share_one_vocabulary():

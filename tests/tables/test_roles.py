@@ -9,7 +9,7 @@ import pytest
 from benchmarks.tables import ROLES, table_path
 from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.source import ReadOptions
-from tests.tables.files import read
+from tests.tables.files import package_file, read
 
 ROWS = 300
 RNG = np.random.default_rng(2)
@@ -114,3 +114,106 @@ def test_the_models_import_no_array_library():
     modules = ", ".join(f"synthgate.engine.tables.{m}" for m in ("profile", "transforms", "names"))
     check = f"import sys, {modules}; assert not {{'numpy', 'pyarrow'}} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def identities(rows):
+    """Several rows for each of 200 people, whose surnames and codes no list or pattern knows."""
+    rng = np.random.default_rng(5)
+    person = rng.integers(0, 200, rows)
+    traits = [
+        rng.permutation(9000)[:200] + 1000,
+        rng.choice(WORDS, 200),
+        rng.choice(WORDS, 200),
+        pd.to_datetime(rng.integers(-9000, 9000, 200), unit="D"),
+        rng.integers(10_000, 10_090, 200),
+        rng.integers(1, 3, 200),
+    ]
+    return [*(np.asarray(trait)[person] for trait in traits), *rng.integers(0, 30, (2, rows))]
+
+
+HEADERS = [
+    "Patientennummer;Vorname;Nachname;Geburtsdatum;PLZ;Geschlecht;Hauptdiagnose;Geburtsgewicht",
+    "Versicherten-Nr.;Rufname;Geburtsname;geb. am;Postleitzahl;Anrede;Einkommen;Anzahl Fälle",
+    "N° patient;Prénom;Nom de famille;Date de naissance;Code postal;Sexe;Pathologie;Nombre de lits",
+    "Nº historia clínica;Nombre;Primer apellido;Fecha nac.;CP;Sexo;Diagnóstico;Número de camas",
+    "Nº utente;Nome do utente;Apelido;Data de nascimento;Código postal;Género;Doença;Valor",
+    "Codice paziente;Nome;Cognome;Data di nascita;CAP;Sesso;Diagnosi;Numero visite",
+    "Patiëntnummer;Voornaam;Achternaam;Geboortedatum;Postcode;Geslacht;Aandoening;Aantal",
+    "Nr pacjenta;Imię;Nazwisko;Data urodzenia;Kod pocztowy;Płeć;Rozpoznanie;Liczba wizyt",
+    "lfdn;given name;name_of_mother;dob;zip;sex;dx;market_cap",
+]
+
+
+@pytest.mark.parametrize("header", HEADERS, ids=lambda header: header.partition(";")[0])
+def test_roles_are_found_in_other_languages(header):
+    names = header.split(";")
+    found = profile(read(pd.DataFrame(dict(zip(names, identities(600), strict=True)))))
+    expected = [*["identifier"] * 3, *["quasi_identifier"] * 3, "sensitive", "other"]
+    assert [column.role for column in found.columns] == expected
+    assert found.person_id == names[0]
+
+
+def completed(start, total, modulus):
+    """The numbers that one more digit makes valid."""
+    return [n for s in start for d in range(10) if total(n := f"{s}{d}") % modulus == 0]
+
+
+def weighted(weights):
+    return lambda number: np.dot(list(map(int, number)), weights)
+
+
+SOME = SERIAL[:60]
+BY_VALUE = {
+    "PESEL": completed(SOME + 8503 * 10**6, weighted([1, 3, 7, 9, 1, 3, 7, 9, 1, 3, 1]), 10),
+    "BSN": completed(SOME + 12 * 10**6, weighted([9, 8, 7, 6, 5, 4, 3, 2, -1]), 11),
+    "NIR": [f"{n}{97 - n % 97:02}" for n in SOME + 1850575 * 10**6],
+    "DNI": [f"{n:08}Z" for n in SOME],
+    "phone": [f"030/{n:07}" for n in SOME],
+    "address": [f"{word}straße {n}" for n, word in enumerate(WORDS)],
+    "surname": [*WORDS, "Müller", "Schmidt", "Weber", "Wójcik"],
+    "full name": [
+        f"{word}, {name}" for word in WORDS[:9] for name in ("João", "Ana", "Luís", "Pedro")
+    ],
+}
+
+
+@pytest.mark.parametrize("kind", BY_VALUE)
+def test_repeated_identifiers_are_found_under_a_name_that_says_nothing(kind):
+    assert suggest("v", BY_VALUE[kind] * 5).role == "identifier"
+
+
+@pytest.mark.parametrize(
+    ("values", "role"),
+    [
+        ("m w d", "quasi_identifier"),
+        ("K M", "quasi_identifier"),
+        ("Homme Femme", "quasi_identifier"),
+        ("ledig verheiratet", "quasi_identifier"),
+        ("1012AB 3511ZX", "quasi_identifier"),
+        ("00-950 31-042", "quasi_identifier"),
+        ("01067 80331", "quasi_identifier"),
+        ("S M L", "other"),
+        ("San_José Santa_Maria San_Pedro San_Juan", "other"),
+    ],
+)
+def test_quasi_identifiers_are_found_from_values(values, role):
+    assert suggest("v", values.split() * 10).role == role
+
+
+def test_the_strongest_quasi_identifiers_are_the_ones_kept():
+    weak = ["state", "race", "marital", "education", "job", "children", "sex", "age"]
+    frame = pd.DataFrame(dict.fromkeys([*weak, "home_zip_code", "year_of_birth"], SERIAL % 9))
+    assert {"home_zip_code", "year_of_birth"} < set(profile(read(frame)).named("quasi_identifier"))
+
+
+def test_a_statistics_package_s_labels_tell_what_coded_names_mean():
+    frame = pd.DataFrame({"v1": SERIAL[np.arange(ROWS) // 3], "v2": SERIAL % 9, "v3": SERIAL % 2})
+    labels = ["Patient number", "Age in years", "Do you think that the state does enough?"]
+    found = profile(read(package_file(frame, "sav", column_labels=labels)))
+    assert [column.role for column in found.columns] == ["identifier", "quasi_identifier", "other"]
+    assert found.person_id == "v1"
+
+
+def test_the_records_of_a_redcap_export_are_people():
+    found = profile(read("record_id,redcap_event_name,bp\n1,base,120\n1,week_2,125\n2,base,130\n"))
+    assert (found.person_id, found.people) == ("record_id", 2)

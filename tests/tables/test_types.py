@@ -118,7 +118,7 @@ def test_an_impossible_date_is_reported_rather_than_rolled_over():
 
 def test_infinity_and_long_decimals_are_counted_and_the_profile_is_valid_json():
     described = profile(read(one_column(["Inf", "-Infinity", "0.123456789012345"])))
-    assert "2 infinite value(s)" in described.notices[0]
+    assert "2 infinite values" in described.notices[0]
     assert "15 decimals" in described.notices[1]
     json.loads(described.model_dump_json(), parse_constant=pytest.fail)
 

@@ -1,9 +1,10 @@
 """A file's cells before they are typed. Every format is read into these."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, Self
 
 import numpy as np
@@ -11,19 +12,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from synthgate.engine.tables.levels import TEXT, flags, positions, recoded, tally
+from synthgate.engine.tables.levels import TEXT, positions, recoded, tally
 from synthgate.engine.tables.notation.numerals import (
-    EXACT,
-    are_codes,
-    may_be_grouped,
-    places,
     spell_numbers,
 )
 from synthgate.engine.tables.source import Limits
 from synthgate.engine.tables.table import Layout, Style
 
-BATCH_CELLS = 1_000_000
-AMOUNTS_SAMPLE = 2000
+BATCH_CELLS = 500_000
 
 
 @dataclass(frozen=True)
@@ -33,6 +29,7 @@ class Codebook:
     labels: Mapping[str, str] = field(default_factory=dict)
     missing: tuple[str, ...] = ()
     """Codes that stand for no answer. They are kept as values."""
+    caption: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,31 +61,9 @@ class Cells:
             return replace(cells, values=trimmed.cast(TEXT))
         return cells.respelt(trimmed.cast(TEXT))
 
-    @classmethod
-    def of_amounts(cls, name: str, text: pa.ChunkedArray) -> Self | None:
-        """Plain numbers that mostly differ, where finding the repeats would cost the most time."""
-        first = text[:AMOUNTS_SAMPLE].drop_null()
-        if 2 * len(pc.unique(first)) <= len(first):
-            return None
-        try:
-            # The sample goes first, as a cast that fails still works through every chunk.
-            known, numbers = first, np.asarray(first.cast(pa.float64()))
-            if len(text) > AMOUNTS_SAMPLE:
-                known = text.drop_null()
-                numbers = np.asarray(known.cast(pa.float64()))
-        except pa.ArrowInvalid:
-            return None
-        if np.isnan(numbers).any() or may_be_grouped(first) or are_codes(known, numbers):
-            return None
-        codes = np.arange(len(text), dtype=np.int32)
-        if text.null_count:
-            valid = flags(text.is_valid())
-            codes = np.where(valid, valid.cumsum(dtype=np.int32) - 1, np.int32(-1))
-        return cls(name, codes, pa.array(numbers), Style(places=places(known, ".")))
-
     @property
     def numeric(self) -> bool:
-        return bool(self.values.type == pa.float64())
+        return bool(pa.types.is_float64(self.values.type))
 
     @cached_property
     def text(self) -> pa.Array:
@@ -143,6 +118,8 @@ class Sheet:
     notices: tuple[str, ...] = ()
     short: NDArray[np.int64] | tuple[()] = ()
     """The lines that had fewer cells than the header."""
+    alike: tuple[str, ...] = ()
+    """Sheets of the workbook that were passed over, though they have columns of these names."""
 
 
 def tidied(text: pa.Array) -> pa.Array:
@@ -168,26 +145,29 @@ def cell_text(value: Any) -> str:
 
 
 def gather(rows: Iterable[Sequence[Any]], names: Sequence[str], limits: Limits) -> list[Cells]:
-    """Turn rows of Python values into columns, a batch at a time."""
+    """Turn rows of Python values, one for each name, into columns, a batch at a time."""
     chunks: list[list[pa.Array]] = [[] for _ in names]
-    kinds: list[set[type]] = [set() for _ in names]
-    rows, count = iter(rows), 0
-    while batch := list(islice(rows, BATCH_CELLS // len(names) + 1)):
+    rows, width, count = iter(rows), len(names), 0
+    while batch := list(chain.from_iterable(islice(rows, BATCH_CELLS // width + 1))):
         count += len(batch)
-        limits.check(cells=count * len(names))
-        for values, parts, seen in zip(zip(*batch, strict=True), chunks, kinds, strict=True):
-            seen |= set(map(type, values))
-            plain = seen <= {str, type(None)}
-            parts.append(pa.array(values if plain else list(map(cell_text, values)), TEXT))
-    columns = [Cells.of(n, pa.chunked_array(p, TEXT)) for n, p in zip(names, chunks, strict=True)]
-    return [
-        _as_numbers(cells, int in seen) if seen <= {int, float, type(None)} else cells
-        for cells, seen in zip(columns, kinds, strict=True)
-    ]
+        limits.check(cells=count)
+        for position, parts in enumerate(chunks):
+            parts.append(_as_array(batch[position::width]))
+    return [Cells.of(name, _as_one_type(parts)) for name, parts in zip(names, chunks, strict=True)]
 
 
-def _as_numbers(cells: Cells, whole: bool) -> Cells:
-    numbers = cells.values.cast(pa.float64())
-    if whole and flags(pc.greater_equal(pc.abs(numbers), float(EXACT))).any():
-        return cells
-    return replace(cells, values=numbers).without(np.isnan(numbers))
+def _as_array(values: list[Any]) -> pa.Array:
+    """Numbers if all are, and none would lose a digit; otherwise text."""
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds <= {int, float}:
+        with suppress(pa.ArrowInvalid, OverflowError):
+            return pa.array(values, pa.float64())
+    return pa.array(values if kinds == {str} else list(map(cell_text, values)), TEXT)
+
+
+def _as_one_type(parts: list[pa.Array]) -> pa.ChunkedArray:
+    if all(part.type != TEXT for part in parts):
+        return pa.chunked_array(parts, pa.float64())
+    return pa.chunked_array(
+        [part if part.type == TEXT else spell_numbers(np.asarray(part), Style()) for part in parts]
+    )

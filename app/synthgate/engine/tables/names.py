@@ -9,6 +9,8 @@ from synthgate.errors import InputError
 
 # SAS transport files cut names to 8 characters, SAS and Stata to 32, SPSS to 64.
 CUT_LENGTHS = (64, 32, 8)
+# Letters that Unicode does not split into a plain one and an accent.
+STROKED = str.maketrans({"ł": "l", "Ł": "L", "ø": "o", "Ø": "O", "ß": "ss"})
 
 
 def placeholder(position: int) -> str:
@@ -79,7 +81,8 @@ def _folded(name: str) -> str:
 def _plain(name: str) -> str:
     if name.isascii():
         return name
-    return "".join(c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+    split = unicodedata.normalize("NFKD", name.translate(STROKED))
+    return "".join(c for c in split if not unicodedata.combining(c))
 
 
 def _letters(name: str) -> str:

@@ -18,6 +18,7 @@ from synthgate.engine.tables.levels import flags
 from synthgate.engine.tables.names import match_names, tidy_names
 from synthgate.engine.tables.notation.dates import SERIALS, form_of
 from synthgate.engine.tables.notation.spellings import are_among
+from synthgate.engine.tables.notices import counted, shortened
 from synthgate.engine.tables.source import (
     DEFAULT_LIMITS,
     ColumnOptions,
@@ -27,8 +28,6 @@ from synthgate.engine.tables.source import (
 )
 from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 from synthgate.errors import InputError
-
-MOST_NOTICES = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +70,13 @@ class Schema:
 
     def add(self, sheet: Sheet, options: ReadOptions) -> Table:
         """Type a sheet: the columns seen before by their references, and the others afresh."""
+        if self.real_names and sheet.alike:
+            raise InputError(
+                "not_one_table",
+                f"The workbook has the same columns on the sheets {sheet.layout.sheet!r} and "
+                f"{sheet.alike[0]!r}, and only one could be assessed. Send a workbook with one "
+                "table, or name the sheet with `sheet`.",
+            )
         asked = _options_by_column(sheet, options)
         names = match_names(self.references, asked)
         columns, notices = {}, list(sheet.notices)
@@ -93,9 +99,9 @@ class Schema:
         self.real_names = self.real_names or list(columns)
         if extra := list(filterfalse(set(self.real_names).__contains__, columns)):
             listed = ", ".join(map(repr, extra[:10]))
-            notices.insert(0, f"{len(extra):,} column(s) are not in the real data: {listed}.")
+            notices.insert(0, f"The real data lacks {counted(len(extra), 'column')}: {listed}.")
         ordered = tuple(columns[name] for name in self.references if name in columns)
-        return Table(ordered, _shortened(notices), sheet.layout)
+        return Table(ordered, shortened(notices), sheet.layout)
 
     def settled(self, table: Table) -> Table:
         """The table with every table's levels, and without what any of them cannot tell apart."""
@@ -200,9 +206,3 @@ def _match(real: Reference, cells: Cells, asked: ColumnOptions) -> Matched:
     if column.ordered:
         return match_values(real.typed, cells, real.codebook, asked)
     return match_codes(column, cells.as_text(), real.codebook)
-
-
-def _shortened(notices: list[str]) -> tuple[str, ...]:
-    if len(notices) <= MOST_NOTICES:
-        return tuple(notices)
-    return (*notices[:MOST_NOTICES], f"{len(notices) - MOST_NOTICES:,} more notices are left out.")

@@ -77,6 +77,8 @@ class Column:
     style: Style = Style()
     unread: int = 0
     """Cells of a release that are not of the real column's type, and so count as missing."""
+    caption: str = ""
+    """What a statistics package's file says that the column is."""
 
     @property
     def ordered(self) -> bool:
@@ -104,6 +106,8 @@ class Column:
 def round_to(values: NDArray[np.float64], decimals: int) -> NDArray[np.float64]:
     """Like `np.round`, but a number with no room for more digits stays exactly as it is."""
     roomy = np.abs(values) < 2.0**51 / 10.0**decimals
+    if roomy.all():
+        return values.round(decimals) + 0.0
     return np.where(roomy, np.round(np.where(roomy, values, 0), decimals), values) + 0.0
 
 

@@ -17,6 +17,7 @@ from synthgate.engine.tables.levels import TEXT
 from synthgate.engine.tables.notation import dates
 from synthgate.engine.tables.notation.numerals import number_readings, read_bounds, read_numbers
 from synthgate.engine.tables.notation.spellings import are_markers, truths
+from synthgate.engine.tables.notices import counted
 from synthgate.engine.tables.source import ColumnOptions
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
@@ -41,7 +42,7 @@ def match_values(real: Typed, cells: Cells, codebook: Codebook, asked: ColumnOpt
             values = values.copy()
             values[junk] = read_bounds(cells.text.filter(junk))
         notices.append(
-            f"Column {real.column.name!r} has {cells.counts[junk].sum():,} cell(s) that are not of "
+            f"Column {real.column.name!r} has {counted(cells.counts[junk].sum(), 'cell')} not of "
             f"type {real.column.type}. {STRAYS}"
         )
     if real.column.type == "datetime" and real.column.style.step == 60:

@@ -10,14 +10,15 @@ import re
 from array import array
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
 
-import clevercsv
 import numpy as np
 import pyarrow as pa
 import pyarrow.csv as arrow_csv
 
 from synthgate.engine.tables.cells import Cells, Sheet, gather
+from synthgate.engine.tables.formats.amounts import SAMPLE, read_amounts
+from synthgate.engine.tables.formats.dialect import Dialect, dialect_of, with_doubled_quotes
 from synthgate.engine.tables.formats.surroundings import (
     HEAD_ROWS,
     Head,
@@ -30,10 +31,9 @@ from synthgate.engine.tables.table import Layout
 from synthgate.engine.threads import in_threads, thread_count
 from synthgate.errors import InputError, LimitError
 
-DELIMITERS = ",;\t|"
-SNIFFED_BYTES = 16_000
 BLOCK = 2**24
 LARGE_CELLS = 100_000
+CELLS_AT_ONCE = 20_000
 LONGEST_LINE = 2**25
 
 
@@ -42,16 +42,18 @@ class Text:
     """Delimited text in UTF-8."""
 
     data: bytes
-    delimiter: str
-    newline: bytes
+    dialect: Dialect
     limits: Limits
 
     def rows(self) -> Iterator[tuple[int, list[str]]]:
         """Each row with the line that it starts on."""
         csv.field_size_limit(max(csv.field_size_limit(), self.limits.cell_length + 1))
-        spaced = self.delimiter != " "
+        delimiter, padded = self.dialect.delimiter, self.dialect.padded
         reader = csv.reader(
-            self._lines(), delimiter=self.delimiter, skipinitialspace=spaced, strict=True
+            self._lines(),
+            delimiter=delimiter,
+            skipinitialspace=padded or delimiter != " ",
+            strict=True,
         )
         line = 1
         try:
@@ -73,9 +75,11 @@ class Text:
         stream = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
         while line := stream.readline(LONGEST_LINE):
             if len(line) > self.limits.columns and '"' not in line:
-                self.limits.check(columns=line.count(self.delimiter))
+                self.limits.check(columns=line.count(self.dialect.delimiter))
             if len(line) == LONGEST_LINE:
-                self.limits.check(cell_length=LONGEST_LINE // (line.count(self.delimiter) + 1))
+                self.limits.check(
+                    cell_length=LONGEST_LINE // (line.count(self.dialect.delimiter) + 1)
+                )
                 message = f"A line is past the limit of {LONGEST_LINE:,} characters."
                 raise LimitError("limit_line_length", message)
             yield line
@@ -83,28 +87,26 @@ class Text:
     def count_lines(self) -> int:
         """The lines in the file. Too many rows are refused here, before any is parsed."""
         blocks = np.split(np.frombuffer(self.data, np.uint8), range(BLOCK, len(self.data), BLOCK))
-        breaks = sum(int(np.count_nonzero(block == self.newline[-1])) for block in blocks)
+        breaks = sum(int(np.count_nonzero(block == self.dialect.newline[-1])) for block in blocks)
         rows, quoted = 0, False
         for block in blocks if breaks > self.limits.rows else ():
             inside = np.logical_xor.accumulate(block == ord('"')) ^ quoted
-            rows += int(np.count_nonzero((block == self.newline[-1]) & ~inside))
+            rows += int(np.count_nonzero((block == self.dialect.newline[-1]) & ~inside))
             quoted = bool(inside[-1])
             self.limits.check(rows=rows - 2 * HEAD_ROWS)
-        return breaks + (not self.data.endswith(self.newline[-1:]))
+        return breaks + (not self.data.endswith(self.dialect.newline[-1:]))
 
 
 def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sheet:
-    newline = b"\n"
-    if (end := data.find(newline)) < 0 or data[end - 1 : end] == b"\r":
-        newline = b"\r\n" if end >= 0 else b"\r" if b"\r" in data else newline
-    text = Text(data, options.delimiter or _delimiter(data), newline, limits)
+    dialect = dialect_of(data, options.delimiter)
+    text = Text(with_doubled_quotes(data, dialect.delimiter), dialect, limits)
     total = text.count_lines()
     first = _first_rows(text, head_size(options))
     head = find_head([row for _, row in first], [line for line, _ in first], options.header_row)
     if data[:1] == b'"' and _has_row_names(head, [row for _, row in first[head.body :] if row]):
         head = replace(head, names=["", *head.names])
     limits.check(columns=len(head.names))
-    layout = Layout("csv", encoding, text.delimiter, newline.decode(), head.row)
+    layout = Layout("csv", encoding, dialect.delimiter, dialect.newline.decode(), head.row)
 
     start = first[head.body][0] if head.body < len(first) else total + 1
     if columns := _read_regular(text, head.names, start, total, options):
@@ -112,18 +114,6 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
     else:
         sheet = _read_irregular(text, head, layout)
     return trimmed(sheet, options, lambda: _rows_of_gaps(text, sheet))
-
-
-def _delimiter(data: bytes) -> str:
-    lines = (
-        data[:SNIFFED_BYTES].replace(b"\0", b"").decode(errors="ignore").splitlines()[:HEAD_ROWS]
-    )
-    # Offered them all, the detector prefers the separator of a list that fills one column.
-    throughout = [mark for mark in DELIMITERS if all(mark in line for line in lines[:10] if line)]
-    if len(throughout) == 1:
-        return throughout[0]
-    dialect = clevercsv.Detector().detect("\n".join(lines), throughout or list(DELIMITERS))
-    return str(dialect.delimiter) if dialect and dialect.delimiter else (*throughout, ",")[0]
 
 
 def _first_rows(text: Text, count: int) -> list[tuple[int, list[str]]]:
@@ -147,8 +137,7 @@ def _read_regular(
 ) -> list[Cells] | None:
     keys = [str(number) for number in range(len(names))]
     block = min(max(2**20, 2**14 * len(names)), 2**26)
-    spaced = f'{text.delimiter} "'.encode()
-    if start > total or spaced in text.data[:SNIFFED_BYTES]:
+    if start > total or text.dialect.padded:
         return None
     try:
         table = arrow_csv.read_csv(
@@ -159,7 +148,7 @@ def _read_regular(
                 skip_rows=start - 1,
                 column_names=keys,
             ),
-            arrow_csv.ParseOptions(delimiter=text.delimiter, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(delimiter=text.dialect.delimiter, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(keys, pa.string()),
@@ -169,18 +158,25 @@ def _read_regular(
         )
     except pa.ArrowInvalid:
         return None
-    last_line = text.data[text.data.rfind(text.newline[-1:], 0, -2) + 1 :]
+    last_line = text.data[text.data.rfind(text.dialect.newline[-1:], 0, -2) + 1 :]
     if table.num_rows != total - start + 1 or last_line.count(b'"') % 2:
         return None
-    arrays, large = dict(enumerate(table.columns)), table.num_rows * len(names) > LARGE_CELLS
+    arrays, rows = dict(enumerate(table.columns)), table.num_rows
     del table  # so that each column's text is freed once it is encoded
+    short_cut = rows * len(names) > LARGE_CELLS and options.decimal_mark != ","
 
-    def encode(position: int) -> Cells:
-        name, cells = names[position], arrays.pop(position)
-        plain = large and options.decimal_mark != "," and name not in options.columns
-        return (Cells.of_amounts(name, cells) if plain else None) or Cells.of(name, cells)
+    def encode(columns: list[tuple[str, pa.ChunkedArray]]) -> list[Cells]:
+        plain = short_cut and not any(name in options.columns for name, _ in columns)
+        if plain and (amounts := read_amounts(columns)):
+            return amounts
+        if len(columns) == 1:
+            return [Cells.of(*columns[0])]
+        return [cells for column in columns for cells in encode([column])]
 
-    return in_threads(encode, range(len(names)))
+    size = 1 if rows > SAMPLE else CELLS_AT_ONCE // rows
+    groups = [range(len(names))[at : at + size] for at in range(0, len(names), size)]
+    encoded = in_threads(lambda group: encode([(names[n], arrays.pop(n)) for n in group]), groups)
+    return list(chain.from_iterable(encoded))
 
 
 def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
@@ -211,7 +207,7 @@ def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
 
 def _rows_of_gaps(text: Text, sheet: Sheet) -> np.ndarray:
     """Blank rows that are data: those written with a first cell of `""`, as pandas and we do."""
-    pattern = rb'(?m)^""' + re.escape(text.delimiter.encode()) + rb"*\r?$"
+    pattern = rb'(?m)^""' + re.escape(text.dialect.delimiter.encode()) + rb"*\r?$"
     marked, line, at = [], 1, 0
     for match in re.finditer(pattern, text.data) if b'""' in text.data else ():
         line += text.data.count(b"\n", at, at := match.start())

@@ -1,7 +1,10 @@
 """Files of the statistics packages: SAS, SPSS and Stata."""
 
+import codecs
 import io
+import re
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +13,7 @@ from synthgate.engine.tables.cells import Cells, Codebook, Sheet, cell_text
 from synthgate.engine.tables.formats.typed import from_series
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout, Style
+from synthgate.errors import InputError
 
 READERS = {
     "sas7bdat": "read_sas7bdat",
@@ -22,19 +26,24 @@ READERS = {
 
 def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Sheet:
     """Cells hold the codes. Their labels serve to recognise a copy that was saved with them."""
-    import pyreadstat  # slow to import, and few files need it
+    import pyreadstat
 
-    reader = getattr(pyreadstat, READERS[format])
     settings: dict[str, Any] = {"user_missing": True} if format == "sav" else {}
     if options.encoding and format != "por":
-        settings["encoding"] = options.encoding
-    _, described = reader(io.BytesIO(data), metadataonly=True, **settings)
-    limits.check_shape(described.number_rows or 0, described.number_columns)
-    # Some files do not state their length.
-    most = min(limits.rows, limits.cells // max(described.number_columns, 1)) + 1
-    frame, described = reader(
-        io.BytesIO(data), row_limit=0 if described.number_rows else most, **settings
-    )
+        # The library wants iconv's names, which Python's own mostly are.
+        settings["encoding"] = codecs.lookup(options.encoding).name.removesuffix("-sig")
+    reader = partial(getattr(pyreadstat, READERS[format]), **settings)
+    try:
+        _, described = reader(io.BytesIO(data), metadataonly=True)
+        limits.check_shape(described.number_rows or 0, described.number_columns)
+        # Some files do not state their length.
+        most = min(limits.rows, limits.cells // max(described.number_columns, 1)) + 1
+        frame, described = reader(io.BytesIO(data), row_limit=0 if described.number_rows else most)
+    except (UnicodeError, pyreadstat.ReadstatError) as error:
+        if isinstance(error, UnicodeError) or re.search("encoding|character set", str(error)):
+            message = "The file's text is in another encoding than it states. Give its `encoding`."
+            raise InputError("wrong_encoding", message) from None
+        raise
     limits.check_shape(*frame.shape)
     columns = []
     for name, series in frame.items():
@@ -53,4 +62,6 @@ def _codebook(cells: Cells, described: Any) -> Codebook:
         for value in (cells.values.to_pylist() if ranges else ())
         if any(type(value) is type(r["lo"]) and r["lo"] <= value <= r["hi"] for r in ranges)
     ]
-    return Codebook({cell_text(code): label for code, label in labels.items()}, tuple(missing))
+    caption = described.column_names_to_labels.get(cells.name) or ""
+    texts = {cell_text(code): label for code, label in labels.items()}
+    return Codebook(texts, tuple(missing), caption)

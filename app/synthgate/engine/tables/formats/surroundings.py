@@ -14,6 +14,7 @@ from synthgate.engine.tables.cells import Cells, Sheet
 from synthgate.engine.tables.notation.dates import fitting_forms
 from synthgate.engine.tables.notation.numerals import NUMERAL
 from synthgate.engine.tables.notation.spellings import MARKERS
+from synthgate.engine.tables.notices import counted
 from synthgate.engine.tables.source import ReadOptions
 from synthgate.errors import InputError
 
@@ -22,8 +23,12 @@ HEAD_ROWS = 60
 HEAD_COLUMNS = 40
 FOOT_ROWS = 30
 TOTAL = re.compile(
-    r"(?i)(grand |sub)?(totals?|sum|summe|gesamt|insgesamt|totaal|totale|average|mean)\b.{0,20}"
+    r"(?i)(grand |sub|eind)?(total[es]?|sum|summe|(ins)?gesamt(summe|ergebnis)?|totaal|totaux"
+    r"|suma|soma|somme|razem|ogółem|average|mean|mittelwert|moyenne)\b.{0,20}"
 )
+# What a database's console draws under the header, and what it or DOS ends a table with.
+RULE = re.compile(r"[-+=: ]*-[-+=: ]*")
+END = re.compile(r"\+-[-+]*\+|\\\.|\x1a|\(\d+ \w+( \w+)?\)|\d+ rows? (in set|selected).*")
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,7 @@ def head_size(options: ReadOptions) -> int:
 
 def find_head(rows: Sequence[Sequence[str]], lines: Sequence[int], asked: int | None) -> Head:
     """Pick the header from a file's first rows, which start on the given lines."""
-    rows = [[cell.strip() for cell in row] for row in rows]
+    rows = [list(map(str.strip, row)) for row in rows]
     filled = [at for at, row in enumerate(rows) if any(row)]
     if not filled:
         raise InputError("empty_file", "The file is empty: it has no header and no rows.")
@@ -63,16 +68,17 @@ def find_head(rows: Sequence[Sequence[str]], lines: Sequence[int], asked: int | 
         return Head([""] * len(rows[body]), 0, body, () if asked == 0 else (notice,))
     notices: tuple[str, ...] = ()
     if header > filled[0]:
-        notices += (
-            f"Left out {header} row(s) above the header, which is on line {lines[header]}.",
-        )
+        titles = counted(header, "row")
+        notices += (f"Left out {titles} above the header, which is on line {lines[header]}.",)
     if extra := [at for at in filled if header < at < body]:
-        notices += (f"Left out {len(extra)} further header row(s), from line {lines[extra[0]]}.",)
+        notices += (
+            f"Left out {counted(len(extra), 'further header row')}, from line {lines[extra[0]]}.",
+        )
     return Head(list(rows[header]), lines[header], body, notices)
 
 
 def _kind(cell: str) -> str:
-    if not cell or cell.lower() in MARKERS:
+    if not cell or cell.lower() in MARKERS or RULE.fullmatch(cell):
         return ""
     if NUMERAL.match(cell):
         return "number"
@@ -120,8 +126,8 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
         if len(found) < 2 and not (found and (found[0][0] in "([" or counts[at] < usual)):
             break
         body = at + 1
-    if body < len(rows) and {"-"} <= set(rows[body]) <= {"", "-"} and len(below) > 1:
-        body += 1  # units, for columns that have none
+    if body < len(rows) and RULE.fullmatch("".join(rows[body])) and len(below) > 1:
+        body += 1  # a rule, or units for columns that have none
 
     over = [n for n in typed if kinds[header].get(n)]
     if over and all(kinds[header][n] == typed[n] for n in over):
@@ -165,19 +171,19 @@ def trimmed(
     )
     footer[rows[max(len(rows) - size, 0) :]] = True
     inside = blank & (np.arange(len(blank)) < rows.max(initial=0))
-    for marked, what in (
-        (inside, "blank row(s)"),
-        (repeats, "repeat(s) of the header"),
-        (footer, "row(s) of totals or notes at the end (`footer_rows` corrects this)"),
+    for marked, noun, rest in (
+        (inside, "blank row", ""),
+        (repeats, "repeat", " of the header"),
+        (footer, "row", " of totals or notes at the end (`footer_rows` corrects this)"),
     ):
         if marked.any():
             line = sheet.lines[marked.argmax()]
-            notices.append(f"Left out {marked.sum():,} {what}, from line {line:,}.")
+            notices.append(f"Left out {counted(marked.sum(), noun)}{rest}, from line {line:,}.")
     wanted = ~(blank | repeats | footer)
     if len(short := np.intersect1d(sheet.lines[wanted] if len(sheet.short) else (), sheet.short)):
         notices.append(
-            f"{len(short):,} row(s) have fewer cells than the header, the first on line "
-            f"{short[0]:,}. Their last cells were read as missing."
+            f"Found {counted(len(short), 'row')} with fewer cells than the header, the first on "
+            f"line {short[0]:,}. The last cells were read as missing."
         )
     if not wanted.all():
         columns = [cells.take(wanted) for cells in columns]
@@ -186,7 +192,9 @@ def trimmed(
     headless = not sheet.layout.header_row
     kept = [c for n, c in enumerate(columns) if c.name or len(c.values) or (headless and n < last)]
     if len(kept) < len(columns):
-        notices.append(f"Left out {len(columns) - len(kept):,} empty column(s) with no name.")
+        notices.append(
+            f"Left out {counted(len(columns) - len(kept), 'empty column')} with no name."
+        )
     return replace(sheet, columns=kept, lines=sheet.lines[wanted], notices=tuple(notices))
 
 
@@ -211,6 +219,9 @@ def _footer_size(columns: list[Cells], rows: NDArray[np.intp], filled: NDArray[n
         if not held or width < 2:
             break
         first, text = held[0], held[0].cell(row)
+        if len(held) == 1 and END.fullmatch(text):
+            size = count
+            continue
         if _kind(text) != "word" or first.counts[first.codes[row]] > 1:
             break
         if TOTAL.fullmatch(text) and all(_kind(c.cell(row)) in ("", "number") for c in held[1:]):

@@ -1,8 +1,7 @@
 """Bytes as text."""
 
 import codecs
-
-import chardet
+from functools import partial
 
 from synthgate.errors import InputError
 
@@ -11,15 +10,13 @@ ASCII_EXAMINED = 200_000
 
 def as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, str]:
     """The text in UTF-8 with no byte order mark, and the encoding that it was in."""
+    import chardet
+
     # One accent on the last line decides, so all is examined unless there is no such byte.
     examined = ASCII_EXAMINED if data.isascii() else len(data)
     era = chardet.EncodingEra.MODERN_WEB
-    encoding = (
-        encoding
-        or chardet.detect(data, encoding_era=era, max_bytes=examined, compat_names=False)[
-            "encoding"
-        ]
-    )
+    detect = partial(chardet.detect, encoding_era=era, max_bytes=examined, compat_names=False)
+    encoding = encoding or detect(data)["encoding"]
     if encoding is None:
         raise InputError(
             "binary_file",

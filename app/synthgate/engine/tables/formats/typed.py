@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.parquet as pq
 from pyarrow import types
 
 from synthgate.engine.tables.cells import Cells, Sheet, cell_text, tidied
@@ -22,19 +21,29 @@ PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 
 
 def read_parquet(data: bytes, limits: Limits) -> Sheet:
+    import pyarrow.parquet as pq
+
     described = pq.read_metadata(pa.BufferReader(data))
     groups = [described.row_group(n) for n in range(described.num_row_groups)]
     limits.check_shape(sum(group.num_rows for group in groups), described.num_columns)
     limits.check(bytes=sum(group.total_byte_size for group in groups))
     schema = described.schema.to_arrow_schema()
     # As dictionaries, or one long string repeated on every row would fill the memory.
-    strings = [field.name for field in schema if is_text(field.type)]
+    strings = {field.name: field.type for field in schema if is_text(field.type)}
     table = pq.ParquetFile(
-        pa.BufferReader(data), metadata=described, read_dictionary=strings
+        pa.BufferReader(data),
+        metadata=described,
+        read_dictionary=list(strings),
+        coerce_int96_timestamp_unit="us",  # in nanoseconds, Spark's year 9999 would wrap round
     ).read()
+    # A structure's fields become columns such as `address.city`, as in JSON.
+    while any(map(types.is_struct, table.schema.types)):
+        table = table.flatten()
     columns = [
-        from_arrow("" if field.name == "__index_level_0__" else field.name, array, field.type)
-        for field, array in zip(schema, table.columns, strict=True)
+        from_arrow(
+            "" if name == "__index_level_0__" else name, array, strings.get(name, array.type)
+        )
+        for name, array in zip(table.column_names, table.columns, strict=True)
     ]
     return Sheet(columns, Layout("parquet"), np.arange(table.num_rows) + 1)
 

@@ -3,56 +3,75 @@
 import io
 import re
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import chain, islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from synthgate.engine.tables.cells import Sheet, cell_text, gather
-from synthgate.engine.tables.formats.surroundings import find_head, head_size, trimmed
+from synthgate.engine.tables.formats.surroundings import (
+    HEAD_ROWS,
+    Head,
+    find_head,
+    head_size,
+    trimmed,
+)
+from synthgate.engine.tables.names import match_names
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout
 from synthgate.errors import InputError
 
+if TYPE_CHECKING:
+    from python_calamine import CalamineSheet
+
 CHUNK = 2**22
 # The reader holds a sheet as a full rectangle, with this many bytes for each cell.
 CELL_BYTES = 32
+# Formatted cells with no value end in "/>", and take no room.
+CELL = re.compile(rb"""r=["']([A-Z]{1,3})(\d{1,9})["'][^<>/]{0,99}>""")
+UNCALCULATED = re.compile(rb"</f>(<v ?/>)?</c>")
 
 
 def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Sheet:
-    if format == "xlsx":
-        _check_size(data, limits)
-    book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-    names = tuple(s.name for s in book.sheets_metadata if s.typ == SheetTypeEnum.WorkSheet)
-    sheet = _choose(book, names, options.sheet)
+    import python_calamine as calamine
+
+    notices = _surveyed(data, limits) if format == "xlsx" else ()
+    try:
+        book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
+    except calamine.PasswordError:
+        message = "The workbook is protected by a password. Save it without one."
+        raise InputError("unreadable_file", message) from None
+    listed = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+    names = tuple(s.name for s in listed)
+    if options.sheet is None:
+        listed.sort(key=lambda s: s.visible != calamine.SheetVisibleEnum.Visible)
+    elif not (listed := [s for s in listed if s.name == options.sheet]):
+        known = ", ".join(map(repr, names[:20]))
+        message = f"There is no sheet {options.sheet!r}. There are: {known}."
+        raise InputError("unknown_sheet", message)
+    sheets = (book.get_sheet_by_name(s.name, load_merged_cells=True) for s in listed)
+    sheet = _first_table(sheets)
     limits.check(columns=sheet.width)
-    rows = _rows(sheet)
-    first = list(islice(rows, head_size(options)))
-    text = [[cell_text(value) for value in row] for row in first]
-    head = find_head(text, range(1, len(first) + 1), options.header_row)
-    columns = gather(chain(first[head.body :], rows), head.names, limits)
-    notices = head.notices
-    if len(names) > 1 and options.sheet is None:
-        notices += (f"Read the sheet {sheet.name!r}, one of {len(names)}. `sheet` picks another.",)
+    head, rows = _split(sheet, options)
+    columns = gather(rows, head.names, limits)
+    alike = tuple(other.name for other in sheets if _has_names(other, head.names))
+    if len(listed) > 1:
+        notice = f"Read the sheet {sheet.name!r}, one of {len(names)}. `sheet` picks another."
+        if alike:
+            notice += f" The sheet {alike[0]!r} has the same columns, and its rows were left out."
+        notices += (notice,)
     layout = Layout(format, header_row=head.row, sheet=sheet.name, sheets=names)
     lines = np.arange(len(columns[0].codes)) + head.body + 1
-    return trimmed(Sheet(columns, layout, lines, notices), options)
+    return trimmed(Sheet(columns, layout, lines, head.notices + notices, alike=alike), options)
 
 
-def _choose(book: CalamineWorkbook, names: tuple[str, ...], chosen: str | None) -> CalamineSheet:
-    """The sheet asked for, or else the first that shows a table."""
-    if chosen is not None:
-        if chosen not in names:
-            listed = ", ".join(map(repr, names[:20]))
-            raise InputError("unknown_sheet", f"There is no sheet {chosen!r}. There are: {listed}.")
-        return book.get_sheet_by_name(chosen, load_merged_cells=False)
-    shown = {s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible}
+def _first_table(sheets: Iterator["CalamineSheet"]) -> "CalamineSheet":
+    """The first with rows and columns, or else the longest."""
     best = None
-    for name in sorted(names, key=lambda name: name not in shown):
-        sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+    for sheet in sheets:
         if sheet.height > 1 and sheet.width > 1:
             return sheet
         best = sheet if best is None or sheet.height > best.height else best
@@ -61,29 +80,61 @@ def _choose(book: CalamineWorkbook, names: tuple[str, ...], chosen: str | None) 
     return best
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
-    """The rows from the sheet's first, so that they count as Excel's do."""
-    for row in sheet.iter_rows(empty_as_none=True) if sheet.height else ():
-        yield [cell.total_seconds() if type(cell) is timedelta else cell for cell in row]
+def _split(sheet: "CalamineSheet", options: ReadOptions) -> tuple[Head, Iterator[list[Any]]]:
+    """The header, and the rows below it."""
+    rows = _rows(sheet)
+    first = list(islice(rows, head_size(options)))
+    text = [list(map(cell_text, row)) for row in first]
+    head = find_head(text, range(1, len(first) + 1), options.header_row)
+    return head, chain(first[head.body :], rows)
 
 
-def _check_size(data: bytes, limits: Limits) -> None:
-    """Measure the workbook and the span of each sheet without holding either."""
+def _has_names(sheet: "CalamineSheet", names: list[str]) -> bool:
+    """Whether one of its first rows has most of these names."""
+    named = set(filter(None, names))
+    return len(named) > 1 and any(
+        2 * len(match_names(named, set(map(cell_text, row)) - {""})) > len(named)
+        for row in islice(_rows(sheet), HEAD_ROWS)
+    )
+
+
+def _rows(sheet: "CalamineSheet") -> Iterator[list[Any]]:
+    """The rows from the sheet's first, so that they count as Excel's do.
+
+    A cell that is merged down a column holds its value in each of its rows.
+    """
+    if sheet.start is None:
+        return
+    merged_up = defaultdict(list)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+        if left == right and 0 <= (position := left - sheet.start[1]) < sheet.width:
+            for number in range(top + 1, min(bottom, sheet.total_height) + 1):
+                merged_up[number].append(position)
+    above: list[Any] = []
+    for number, row in enumerate(sheet.iter_rows(empty_as_none=True)):
+        for position in merged_up.get(number, ()):
+            row[position] = above[position]
+        yield (above := [c.total_seconds() if type(c) is timedelta else c for c in row])
+
+
+def _surveyed(data: bytes, limits: Limits) -> tuple[str, ...]:
+    """Measure the workbook and the span of each sheet without holding either. Gives any notice."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     # Python's reader refuses a member that runs on past its stated size.
     limits.check(bytes=sum(member.file_size for member in archive.infolist()))
+    uncalculated = False
     for member in archive.infolist():
         rows, columns, tail = 0, 0, b""
         with archive.open(member) as stream:
             while chunk := stream.read(CHUNK):
-                # Formatted cells with no value end in "/>", and take no room.
-                cells = re.findall(
-                    rb"""\sr=["']([A-Z]{1,3})(\d{1,9})["'][^<>/]{0,99}>""", tail + chunk
-                )
+                cells = CELL.findall(tail + chunk)
+                uncalculated |= bool(UNCALCULATED.search(chunk))
                 tail = chunk[-120:]
                 rows = max([rows, *map(int, {row for _, row in cells})])
                 columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
                 limits.check(bytes=rows * columns * CELL_BYTES)
+    notice = "Formulas with no stored result were read as empty. Save the workbook in Excel first."
+    return (notice,) * uncalculated
 
 
 def _column_number(letters: bytes) -> int:

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.tables.cells import Cells
-from synthgate.engine.tables.names import words
 from synthgate.engine.tables.notation import dates
 from synthgate.engine.tables.notation.numerals import (
     NUMERAL,
@@ -19,6 +18,7 @@ from synthgate.engine.tables.notation.numerals import (
 )
 from synthgate.engine.tables.notation.spellings import are_markers
 from synthgate.engine.tables.source import ColumnOptions
+from synthgate.engine.tables.suggestions.glossary import english
 from synthgate.engine.tables.table import Style
 
 SAMPLE = 30
@@ -59,7 +59,7 @@ def best_readings(cells: Cells, asked: ColumnOptions, habits: Habits) -> list[Re
             remark = "was read as Excel's count of days. If it is not, set its `type` to number."
             return [replace(_dated(dates.from_serials(values, "excel")), remark=remark)]
         # Only whole numbers of six or eight digits can be dates as well.
-        if not np.nanmin(values) >= (10_100 if form else 18_000_101) or precision(values):
+        if not np.fmin.reduce(values) >= (10_100 if form else 18_000_101) or precision(values):
             return [] if _are_codes(cells, numbers[0]) else numbers
     found = _date_readings(cells, form, habits)
     if found and (asked.type or not numbers or _rows(cells, found[0]) >= _rows(cells, numbers[0])):
@@ -69,7 +69,7 @@ def best_readings(cells: Cells, asked: ColumnOptions, habits: Habits) -> list[Re
 
 def _are_excel_dates(name: str, values: NDArray[np.float64]) -> bool:
     """Named as dates, and ending between 1982 and 2064, which SAS's count of days would not."""
-    dated = {"date", "datum", "dob"} & (said := set(words(name))) and "to" not in said
+    dated = {"date", "dob"} & (said := set(english(name))) and "to" not in said
     return bool(dated and np.nanmin(values) > 1000 and 30_000 < np.nanmax(values) < 60_000)
 
 
@@ -160,5 +160,7 @@ def _rows(cells: Cells, reading: Reading) -> int:
 
 def sample_of(cells: Cells) -> list[str]:
     """The commonest texts that are not markers."""
-    commonest = cells.text.take(np.argsort(-cells.counts[:5000], kind="stable")[:SAMPLE])
+    commonest = cells.text
+    if len(commonest) > SAMPLE:
+        commonest = commonest.take(np.argsort(-cells.counts[:5000], kind="stable")[:SAMPLE])
     return list(commonest.filter(~are_markers(commonest)).to_pylist())

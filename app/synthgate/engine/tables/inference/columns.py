@@ -11,12 +11,19 @@ from numpy.typing import NDArray
 from synthgate.engine.tables.cells import Cells
 from synthgate.engine.tables.inference.candidates import Habits, Reading, best_readings
 from synthgate.engine.tables.levels import flags, recoded
-from synthgate.engine.tables.names import words
 from synthgate.engine.tables.notation import dates
-from synthgate.engine.tables.notation.numerals import NUMERAL, precision, read_bounds, read_numbers
+from synthgate.engine.tables.notation.numerals import (
+    EXACT,
+    NUMERAL,
+    precision,
+    read_bounds,
+    read_numbers,
+)
 from synthgate.engine.tables.notation.spellings import BOOLEANS, are_among, are_markers, truths
+from synthgate.engine.tables.notices import counted
 from synthgate.engine.tables.source import ColumnOptions, ColumnType
 from synthgate.engine.tables.suggestions import lexicon
+from synthgate.engine.tables.suggestions.glossary import english
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column, Style
 from synthgate.errors import InputError
 
@@ -49,11 +56,14 @@ def infer(cells: Cells, asked: ColumnOptions, habits: Habits, lines: NDArray[np.
         typed = _ordered(cells, asked, habits, lines)
     if typed is None:
         typed = Typed(_coded(cells.as_text(), wanted), _kept_as_text(cells, wanted, lines))
-    ours, given = typed.column.style, cells.style
-    style = replace(ours, missing=marker or ours.missing, stored_as=given.stored_as)
-    if given.dtype is not None:
-        style = replace(style, dtype=given.dtype, label=given.label, indexed=given.indexed)
-    return replace(typed, column=replace(typed.column, style=style))
+    column, given = typed.column, cells.style
+    if marker or given.stored_as is not None or given.dtype is not None:
+        origin = {name: getattr(given, name) for name in ("stored_as", "dtype", "label", "indexed")}
+        style = replace(column.style, missing=marker or column.style.missing, **origin)
+        column = replace(column, style=style)
+    if cells.codebook.caption:
+        column = replace(column, caption=cells.codebook.caption)
+    return Typed(column, typed.notices, typed.twin)
 
 
 def _boolean(cells: Cells, forced: bool, lines: NDArray[np.int64]) -> Typed | None:
@@ -92,12 +102,11 @@ def _coded(cells: Cells, wanted: ColumnType | None) -> Column:
 
 def _is_text(cells: Cells) -> bool:
     """Free text, or strings so nearly unique that a model could only copy them."""
-    distinct, filled = len(cells.values), int(cells.counts.sum())
-    if distinct < 10:
+    if (distinct := len(cells.values)) < 10:
         return False
-    single = (cells.counts == 1).sum() / filled
+    single = (cells.counts == 1).sum() / cells.counts.sum()
     length = 1 + pc.mean(pc.count_substring(cells.text[:1000], " ")).as_py()
-    if length < 3 and lexicon.TOPICS.intersection(words(cells.name)):
+    if length < 3 and lexicon.TOPICS.intersection(english(cells.name)):
         # Postcodes and diagnoses may well all differ in a small table, yet must be compared.
         return bool(length > 1.5 and distinct >= 1000 and single > 0.25 and not _has_digits(cells))
     if length >= 8:
@@ -136,27 +145,29 @@ def _ordered(
             if not reading.style.date_format and asked.type not in DATE_TYPES:
                 reading.values[strays] = read_bounds(cells.text.filter(strays))
             notices.append(
-                f"has {cells.counts[strays].sum():,} cell(s) that do not fit its type, the first "
+                f"has {counted(cells.counts[strays].sum(), 'cell')} of another type, the first "
                 f"on line {_first_line(cells, strays, lines):,}. {STRAYS} Set its `type` to "
                 "category to keep them as they are."
             )
     if (endless := np.isinf(reading.values)).any():
-        notices.append(f"has {cells.counts[endless].sum():,} infinite value(s), which are kept.")
+        notices.append(
+            f"has {counted(cells.counts[endless].sum(), 'infinite value')}, kept as such."
+        )
 
-    values, style, type = reading.values, replace(reading.style, missing=marker), asked.type
+    values, style, type = reading.values, reading.style, asked.type
     unit = 1
     if style.date_format or type in DATE_TYPES:
         type = type or ("datetime" if _has_times(values, style) else "date")
         unit = DAY if type == "date" else 1
         values = np.floor(values / DAY) * DAY if type == "date" else values
-        style = dates.with_grain(style, values, timed=type == "datetime")
+        style = dates.with_grain(replace(style, missing=marker), values, timed=type == "datetime")
         if "%" not in style.date_format and style.date_format not in dates.SERIALS:
             style = replace(style, date_format="%Y-%m-%d")
     else:
-        style = replace(style, decimals=precision(values))
+        style = replace(style, missing=marker, decimals=precision(values))
         if type == "integer" and style.decimals:
             _refuse_unread(cells, np.nan_to_num(values) % 1 != 0, type, lines)
-        whole = not style.decimals and not (np.abs(values) >= 2**53).any()
+        whole = not style.decimals and not (np.abs(values) >= EXACT).any()
         type = type or ("integer" if whole else "number")
         if style.decimals >= 15:
             notices.append(f"has up to {style.decimals} decimals, which are kept.")
@@ -187,7 +198,7 @@ def _few_strays(cells: Cells, strays: NDArray[np.bool_], unread: NDArray[np.bool
     """Whether the cells that do not fit are slips in a column of numbers, and not codes."""
     rows, read = cells.counts[strays].sum(), cells.counts[~unread].sum()
     lettered = pc.match_substring_regex(cells.text.filter(strays), r"^[A-Za-z]{1,3}[\d.]+$")
-    if flags(lettered).sum() > (not lexicon.CODED.intersection(words(cells.name))):
+    if flags(lettered).sum() > (not lexicon.CODED.intersection(english(cells.name))):
         return False  # V27 among diagnoses
     if (~unread).sum() >= MANY_VALUES:
         return bool(rows <= read / 200 or (strays.sum() <= 5 and rows <= read / 4))
@@ -204,16 +215,18 @@ def _kept_as_text(
     if not 0 < (rows := cells.counts[wordy].sum()) <= cells.counts.sum() / 3:
         return ()
     return (
-        f"Column {cells.name!r} holds numbers and {rows:,} other value(s), the first on line "
-        f"{_first_line(cells, wordy, lines):,}, so it was read as codes. Set its `type` to number "
-        "to read those as missing.",
+        f"Column {cells.name!r} holds numbers and {counted(rows, 'other value')}, the first on "
+        f"line {_first_line(cells, wordy, lines):,}, so it was read as codes. Set its `type` to "
+        "number to read those as missing.",
     )
 
 
 def _marker(cells: Cells, marked: NDArray[np.bool_]) -> str:
     """The commonest way in which a gap is written."""
+    if not marked.any():
+        return ""
     counts = np.where(marked, cells.counts, 0)
-    return cells.text[int(counts.argmax())].as_py() if counts.max(initial=0) > cells.empty else ""
+    return cells.text[int(counts.argmax())].as_py() if counts.max() > cells.empty else ""
 
 
 def _first_line(cells: Cells, marked: NDArray[np.bool_], lines: NDArray[np.int64]) -> int:
@@ -227,9 +240,10 @@ def _refuse_unread(
         line = _first_line(cells, unread, lines)
         raise InputError(
             "wrong_type",
-            f"Column {cells.name!r} cannot be read as {type}: {cells.counts[unread].sum():,} "
-            f"cell(s) do not fit, the first on line {line:,}. Choose another `type`, or give its "
-            "`date_format`, `decimal_mark` or `missing` markers.",
+            f"Column {cells.name!r} cannot be read as {type}: it has "
+            f"{counted(cells.counts[unread].sum(), 'cell')} of another type, the first on line "
+            f"{line:,}. Choose another `type`, or give its `date_format`, `decimal_mark` or "
+            "`missing` markers.",
             column=cells.name,
             line=line,
         )

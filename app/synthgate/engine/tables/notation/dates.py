@@ -31,13 +31,15 @@ LAST_YEAR = 2039
 FIRST_SECOND, LAST_SECOND = -62135596800, 253402300799
 
 MONTHS = "January February March April May June July August September October November December"
-# How each month's name starts in English, German, French, Spanish, Italian and Dutch.
+# How each month's name starts in English, German, French, Spanish, Portuguese, Italian, Dutch
+# and Polish.
 MONTH_STARTS = (
-    *("jan|jän|ene|gen", "feb|f[eé]v", "mar|mär|mrz|mrt|maa", "apr|avr|abr", "ma[yig]|mei"),
-    *("jun|juin|giu", "jul|juil|lug", "aug|ao[uû]|ago", "se[pt]", "o[ckt]t", "nov", "d[eéi][cz]"),
+    *("jan|jän|ene|gen|sty", "feb|f[eé]v|lut", "març?|mär|mrz|mrt|maa", "apr|avr|abr|kwi"),
+    *("ma[yigj]|mei", "jun|juin|giu|cze", "jul|juil|lug|lip", "aug|ao[uû]|ago|sie"),
+    *("se[pt]|wrz(?:eś)?", "o[cktu]t|paź(?:dzier)?", "nov|lis", "d[eéi][cz]|gru"),
 )
 TOKEN = re.compile(r"(%[-^]?.)")
-NAME = f"(?:{'|'.join(MONTH_STARTS)})[a-z]{{0,7}}"
+NAME = f"(?:{'|'.join(MONTH_STARTS)})[a-zń]{{0,7}}"
 WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 ZONE = r"(?i)(z|utc|gmt|(utc|gmt)?[-+]\d\d(:?\d\d)?)$"
 TIME = (
@@ -180,7 +182,7 @@ def _regex(form: str) -> str:
         "m": f"(?P<m>{short})",
         "d": f"(?P<d>{short})" + ("(?:st|nd|rd|th)?" if named else ""),
     }
-    gap = "" if packed else "[-/., ]{0,2}" if named else "[-/.] ?"
+    gap = "" if packed else "(?:[-/., ]{0,2}| de )" if named else "[-/.] ?"
     if named and letters[0] in "bB":
         gap = "[-/., ]{1,2}"
     date = gap.join(fields.get(letter, f"(?P<b>{NAME})") for letter in letters)

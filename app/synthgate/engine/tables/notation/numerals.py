@@ -121,7 +121,7 @@ def precision(numbers: NDArray[np.float64]) -> int:
     left, decimals = numbers[np.isfinite(numbers)], 0
     # The first few values rule out most candidates at little cost.
     for part in (left[:500], left) if len(left) > 500 else (left,):
-        while decimals <= 22 and not np.array_equal(round_to(part, decimals), part):
+        while decimals <= 22 and (round_to(part, decimals) != part).any():
             decimals += 1
     if decimals <= 22:
         return decimals
@@ -157,16 +157,19 @@ def _grouped(units: pa.Array, separator: str) -> pa.Array:
     return pc.utf8_ltrim(pc.utf8_reverse(backwards), separator)
 
 
-def places(text: pa.Array, mark: str) -> int:
+def fraction_lengths(text: pa.Array, mark: str) -> NDArray[np.int32]:
+    """How many characters follow the mark in each text; for a null, more than in any."""
+    at = np.asarray(pc.find_substring(text, mark).fill_null(-(2**30)))
+    return np.where(at == -1, 0, np.asarray(pc.binary_length(text).fill_null(0)) - at - 1)
+
+
+def places(text: pa.Array, mark: str, lengths: NDArray[np.int32] | None = None) -> int:
     """The decimals that even the shortest number is written with."""
-    if not all(mark in cell for cell in text[:20].to_pylist()):
+    lengths = fraction_lengths(text, mark) if lengths is None else lengths
+    if not len(lengths) or lengths[shortest := int(lengths.argmin())] <= 0:
         return 0
-    at = np.asarray(pc.find_substring(text, mark))
-    if not len(at) or at.min() < 0:
-        return 0
-    after = np.asarray(pc.binary_length(text)) - at - 1
-    shortest = int(after.argmin())
-    return int(after[shortest]) if text[shortest].as_py().partition(mark)[2].isdigit() else 0
+    fraction = (text[shortest].as_py() or "").partition(mark)[2]
+    return len(fraction) if fraction.isdigit() else 0
 
 
 def _commonest(affixes: pa.Array) -> str:

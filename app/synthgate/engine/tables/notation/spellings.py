@@ -10,6 +10,7 @@ from synthgate.engine.tables.levels import TEXT, flags, positions
 # What programs write for no value.
 GAPS = frozenset(
     {"na", "n/a", "n.a.", "nan", "nat", "null", "none", "nil", "<na>", "(null)", "#n/a", "#na"}
+    | {"#nv", "#n/d", "#n/d!", "#n/b", "[null]", "<null>"}
     | {"#null!", r"\n", ".", "..", "-", "--", "?", "\N{EM DASH}", "\N{EN DASH}"}
 )
 # Among numbers or dates these are missing too, as are Stata's and SAS's `.a` to `.z`.
@@ -18,13 +19,18 @@ MARKERS = GAPS | {
     *("...", "---", "unknown", "missing", "refused", "blank", "(blank)", "(missing)", "suppressed"),
     *("not applicable", "not available", "not known", "not recorded", "not stated", "no data"),
     *("don't know", "no answer", "0000-00-00", "0000-00-00 00:00:00"),
-    *("#value!", "#div/0!", "#ref!", "#num!", "#name?"),
+    *("unbekannt", "keine angabe", "inconnu", "nsp", "nc", "desconocido", "ns/nc", "n/d", "s/d"),
+    *("desconhecido", "ignorado", "sconosciuto", "onbekend", "nvt", "n.v.t.", "brak", "b.d.", ":"),
+    *("#value!", "#div/0!", "#ref!", "#num!", "#name?", "#wert!", "#valeur!", "#¡valor!"),
+    *("#valor!", "#valore!", "#waarde!", "#arg!", "#¡div/0!", "#deel/0!", "#dziel/0!"),
     *(f".{letter}" for letter in "abcdefghijklmnopqrstuvwxyz"),
 }
 # False, then true.
 BOOLEANS = (
     *(("false", "true"), ("no", "yes"), ("n", "y"), ("f", "t"), ("nein", "ja"), ("non", "oui")),
     *(("falsch", "wahr"), ("faux", "vrai"), ("falso", "verdadero"), ("onwaar", "waar")),
+    *(("falso", "vero"), ("falso", "verdadeiro"), ("fałsz", "prawda"), ("nee", "ja")),
+    *(("no", "sí"), ("no", "sì"), ("no", "si"), ("não", "sim"), ("nie", "tak")),
 )
 
 _GAPS, _MARKERS = (pa.array(sorted(words), TEXT) for words in (GAPS, MARKERS))

@@ -1,0 +1,58 @@
+"""A short cut for the plain numbers of a large text file, which gives what the long way gives.
+
+Finding the repeats among amounts that mostly differ costs more than parsing them all. In a wide
+file the cost is that of each call, so many columns are parsed as one.
+"""
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from synthgate.engine.tables.cells import Cells
+from synthgate.engine.tables.notation.numerals import (
+    are_codes,
+    fraction_lengths,
+    may_be_grouped,
+    places,
+)
+from synthgate.engine.tables.table import Style
+
+SAMPLE = 2000
+
+
+def read_amounts(columns: list[tuple[str, pa.ChunkedArray]]) -> list[Cells] | None:
+    """Several short columns or one long one as numbers, or None unless all are plain numbers."""
+    text = pa.chunked_array([chunk for _, column in columns for chunk in column.chunks])
+    long = len(columns[0][1]) > SAMPLE
+    sample = text[:SAMPLE].drop_null() if long else text.combine_chunks()
+    if long and 2 * len(pc.unique(sample)) <= len(sample):
+        return None
+    try:
+        # The sample goes first, as a cast that fails still works through every chunk.
+        parsed = sample.cast(pa.float64())
+        numbers = np.asarray(text.cast(pa.float64()) if long else parsed)
+    except pa.ArrowInvalid:
+        return None
+    gaps = np.isnan(numbers)
+    if np.count_nonzero(gaps) > text.null_count or are_codes(text, numbers):
+        return None
+    found = []
+    parts = (a.reshape(len(columns), -1) for a in (numbers, gaps, fraction_lengths(sample, ".")))
+    for (name, column), values, empty, lengths in zip(columns, *parts, strict=True):
+        threes = long or lengths[~empty].max(initial=0) == 3
+        if threes and may_be_grouped(sample if long else column.drop_null()):
+            return None
+        shown = _places_of_long(column, sample) if long else places(column, ".", lengths)
+        if column.null_count:
+            codes = (~empty).cumsum(dtype=np.int32) - 1
+            codes[empty], values = -1, values[~empty]
+        else:
+            codes = np.arange(len(values), dtype=np.int32)
+        found.append(Cells(name, codes, pa.array(values), Style(places=shown)))
+    return found
+
+
+def _places_of_long(column: pa.ChunkedArray, sample: pa.ChunkedArray) -> int:
+    """Numbers that are never padded with zeros are written back the same with no places."""
+    padded = places(sample, ".") and pc.any(pc.ends_with(sample, "0")).as_py()
+    return places(column, ".") if padded else 0
