@@ -25,7 +25,7 @@ from synthgate.engine.genomics.models import METHODS, recomb
 from synthgate.engine.genomics.models.options import RecombOptions
 from synthgate.engine.genomics.models.strands import Lesson
 from synthgate.engine.genomics.study import CohortStudy
-from synthgate.engine.genomics.utility import assess_utility
+from synthgate.engine.genomics.utility.measures import assess_utility
 from synthgate.engine.tables.source import Source
 
 # Genotypes a second and thread, as HAPNEST's published run implies. Not measured here.

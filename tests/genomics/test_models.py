@@ -12,7 +12,7 @@ from synthgate.engine.genomics.models.strands import Lesson
 from synthgate.engine.genomics.privacy.lineup import HAPLOTYPE, rows_of
 from synthgate.engine.genomics.privacy.nearest import nearest
 from synthgate.engine.genomics.study import CohortStudy
-from synthgate.engine.genomics.utility import assess_utility
+from synthgate.engine.genomics.utility.measures import assess_utility
 from tests.genomics.cohorts import cohort_of, flags_of, simulate
 
 REAL = simulate(300, 120)

@@ -9,7 +9,7 @@ from synthgate.engine.genomics.matching import match
 from synthgate.engine.genomics.privacy.adversarial import adversarial_accuracy
 from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.genomics.study import CohortStudy
-from synthgate.engine.genomics.utility import assess_utility
+from synthgate.engine.genomics.utility.measures import assess_utility
 from tests.genomics.cohorts import cohort_of, flags_of, flipped, paired_anew, source
 
 PLINK = [f"hapmap3_thinned.{suffix}" for suffix in ("bed", "bim", "fam")]

@@ -8,7 +8,8 @@ from scipy.spatial.distance import squareform
 
 from synthgate.engine.genomics import bits, statistics
 from synthgate.engine.genomics.study import CohortStudy
-from synthgate.engine.genomics.utility import SPECTRUM, assess_utility
+from synthgate.engine.genomics.utility.measures import assess_utility
+from synthgate.engine.genomics.utility.variants import SPECTRUM
 from tests.genomics.cohorts import cohort_of, flags_of, simulate
 from tests.needs import need_extra
 

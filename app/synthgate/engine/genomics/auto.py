@@ -21,7 +21,7 @@ from synthgate.engine.genomics.privacy.copies import near_copies
 from synthgate.engine.genomics.privacy.hidden import successes
 from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.genomics.study import CohortStudy
-from synthgate.engine.genomics.utility import quick_score
+from synthgate.engine.genomics.utility.measures import quick_score
 from synthgate.engine.learn.discriminator import auc
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress

@@ -33,9 +33,7 @@ def plan_cohort(spec: JobSpec, real: Profile, making: bool, population: bool) ->
     if (method := methods.get(spec.synthesis.method)) is None:
         message = f"{spec.synthesis.method} makes tables. For a cohort, use {', '.join(methods)}."
         raise InputError("not_for_cohorts", message)
-    if not method.available:
-        message = f"{method.name} needs the `genomic` extra: pip install 'synthgate[genomic]'."
-        raise InputError("extra_missing", message)
+    method.require()
     if method is not RECOMB and real.cohort.variants > MOST_NETWORK_VARIANTS:
         raise LimitError(
             "limit_variants",

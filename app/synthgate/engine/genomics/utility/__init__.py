@@ -1,0 +1,1 @@
+"""How well a synthetic cohort keeps what geneticists measure."""
