@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from synthgate.engine.synthesis.private.budget import Spend, largest_rho
+from synthgate.engine.synthesis.private.budget import Spend, best_order, largest_rho
 from synthgate.engine.synthesis.private.options import PrivateOptions
 from synthgate.engine.synthesis.protocol import Training
 from synthgate.errors import InputError
@@ -61,6 +61,17 @@ def test_the_noise_agrees_with_zcdp_when_everyone_is_in_every_batch():
     spare = largest_rho(1, 1e-9) - 0.005
     multiplier = dp_sgd.noise_multiplier(Spend(epsilon=1, delta=1e-9), 0.005, 1.0, 100)
     assert 1 <= multiplier / np.sqrt(100 / (2 * spare)) < 1.02
+
+
+def test_whatever_the_domain_spent_the_gradients_fit_at_one_renyi_order():
+    import dp_accounting
+
+    cost, rate, steps = Spend(epsilon=1, delta=1e-9), 1 / 64, 100
+    for rho in (0.001, 0.01):
+        noise = dp_accounting.GaussianDpEvent(dp_sgd.noise_multiplier(cost, rho, rate, steps))
+        accountant = dp_accounting.rdp.RdpAccountant([best_order(cost)])
+        accountant.compose(dp_accounting.PoissonSampledDpEvent(rate, noise), steps)
+        assert accountant.get_epsilon(cost.delta) + rho * best_order(cost) <= 1
 
 
 def test_a_budget_that_no_noise_can_meet_is_an_error():

@@ -16,13 +16,12 @@ from numpy.typing import NDArray
 from synthgate.engine.synthesis.neural.gan import Gan
 from synthgate.engine.synthesis.neural.layers import Dense, Weights
 from synthgate.engine.synthesis.neural.training import Batch
-from synthgate.engine.synthesis.private.budget import Spend
+from synthgate.engine.synthesis.private.budget import Spend, best_order
 from synthgate.engine.synthesis.private.preparation import Prepared
 from synthgate.errors import InputError
 
 SAMPLING_RATE = 1 / 64
 LARGEST_BATCH = 1024
-ORDERS = (*range(2, 32), *range(32, 64, 2), *range(64, 256, 16), 256, 384, 512, 1024)
 
 Losses = Callable[[Dense], Array]
 """Each row's loss. It must apply each layer once, and keep rows apart."""
@@ -69,25 +68,28 @@ class Schedule:
         return batches.reshape(*shape, -1)
 
 
-def epsilon_spent(rho: float, rate: float, multiplier: float, steps: int, delta: float) -> float:
-    """The domain's zCDP and the noisy gradients, composed in one Renyi accountant."""
+def within(cost: Spend, rho: float, rate: float, multiplier: float, steps: int) -> bool:
+    """Whether the cost covers the domain's zCDP and the noisy gradients together.
+
+    `rho` and `rate` follow from noisy answers. Costs that are chosen so add up only at a Renyi
+    order that was fixed beforehand (Feldman and Zrnic 2021), so the cost alone picks the order.
+    """
     gradient = dp_accounting.PoissonSampledDpEvent(rate, dp_accounting.GaussianDpEvent(multiplier))
-    accountant = dp_accounting.rdp.RdpAccountant(ORDERS)
+    accountant = dp_accounting.rdp.RdpAccountant([best_order(cost)])
     accountant.compose(dp_accounting.ZCDpEvent(rho)).compose(gradient, steps)
-    return float(accountant.get_epsilon(delta))
+    return bool(accountant.get_epsilon(cost.delta) <= cost.epsilon)
 
 
 @lru_cache
 def noise_multiplier(cost: Spend, rho: float, rate: float, steps: int) -> float:
     """The least noise, to within 1%, that keeps the whole method within its cost."""
     low, high = 0.05, 1e4
-    if epsilon_spent(rho, rate, high, steps, cost.delta) > cost.epsilon:
+    if not within(cost, rho, rate, high, steps):
         message = "The budget is too small to train a network. Raise epsilon, or use mst."
         raise InputError("budget_too_small", message)
     while high > 1.01 * low:
         middle = (low * high) ** 0.5
-        enough = epsilon_spent(rho, rate, middle, steps, cost.delta) <= cost.epsilon
-        low, high = (low, middle) if enough else (middle, high)
+        low, high = (low, middle) if within(cost, rho, rate, middle, steps) else (middle, high)
     return high
 
 

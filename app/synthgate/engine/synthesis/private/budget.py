@@ -8,6 +8,7 @@ from synthgate.engine.frozen import Frozen
 DEFAULT_DELTA = 1e-9
 
 _ORDERS = 1 + np.geomspace(1e-3, 1e6, 4000)
+HIGHEST_WHOLE_ORDER = 1024
 
 
 class Spend(Frozen):
@@ -29,5 +30,16 @@ def largest_rho(epsilon: float, delta: float) -> float:
 
     Their bound holds at every Renyi order, so searching a grid of orders errs on the safe side.
     """
-    slack = np.log1p(-1 / _ORDERS) - np.log(delta * _ORDERS) / (_ORDERS - 1)
-    return float(np.max((epsilon - slack) / _ORDERS))
+    return float(_rho_at(_ORDERS, epsilon, delta).max())
+
+
+def best_order(cost: Spend) -> int:
+    """The whole Renyi order at which this cost allows the most zCDP."""
+    orders = np.arange(2, HIGHEST_WHOLE_ORDER + 1)
+    return int(orders[_rho_at(orders, cost.epsilon, cost.delta).argmax()])
+
+
+def _rho_at(orders: np.ndarray, epsilon: float, delta: float) -> np.ndarray:
+    slack = np.log1p(-1 / orders) - np.log(delta * orders) / (orders - 1)
+    rho: np.ndarray = (epsilon - slack) / orders
+    return rho
