@@ -118,6 +118,14 @@ def test_the_split_keeps_people_whole_and_ids_out_of_the_features(tmp_path):
     assert "2 (patient_id, site)" in " ".join(samples.notices)
 
 
+def test_genes_that_look_like_ids_stay_features(tmp_path):
+    frame, rng = expression(rows=200), np.random.default_rng(0)
+    for name in ("PID1", "ID2", "ACTB"):
+        frame.insert(12, name, rng.integers(10**5, 10**6, len(frame)))
+    samples = labelled_samples(read(saved(frame, tmp_path)), "label", [], 0)
+    assert (len(samples.features), samples.notices) == (27, [])
+
+
 def test_importing_mpyc_leaves_arguments_and_logging_alone():
     code = (
         "import logging, sys, synthgate.secure.library;"

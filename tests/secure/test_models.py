@@ -67,9 +67,8 @@ def test_the_windows_of_the_cnn_cover_every_feature(features):
     assert set(windows.numbers().flat) == set(range(features))
 
 
-@pytest.mark.parametrize(
-    ("name", "features"), [("logistic", 1), ("logistic", 5), ("logistic", 1001), ("cnn", 1001)]
-)
+@pytest.mark.parametrize("features", [1, 2, 5, 9, 1001])
+@pytest.mark.parametrize("name", models.MODELS)
 def test_a_model_finds_signal_in_the_last_features(name, features):
     rng = np.random.default_rng(0)
     y = np.arange(130) % 2
@@ -79,6 +78,14 @@ def test_a_model_finds_signal_in_the_last_features(name, features):
     model = models.MODELS[name]
     *_, weights = model.fit(x[:90], targets_of(y[:90], 2), model.epochs)
     assert np.mean(labels_of(model.score(weights, x[90:]).numbers()) == y[90:]) >= 0.9
+
+
+def test_the_overall_level_is_damped_only_where_it_moves_all_features():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(200, 100))
+    assert Scaling.fit(values).damping < 0.1
+    assert Scaling.fit(values + rng.normal(size=(200, 1))).damping == 0.75
+    assert Scaling(centre=[0], factor=[1]).damping == 0.75  # as in files saved without it
 
 
 def test_scaling_bounds_gaps_constants_and_outliers():

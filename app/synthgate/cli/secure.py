@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal
 
 import typer
 
+from synthgate.cli.exits import errors_exit_with_two
 from synthgate.errors import InputError, SynthgateError
 
 app = typer.Typer(
@@ -28,15 +29,11 @@ File = Annotated[Path, typer.Argument(exists=True, dir_okay=False)]
 
 @contextmanager
 def _command() -> Iterator[None]:
-    try:
+    with errors_exit_with_two():
         if not all(map(importlib.util.find_spec, ("mpyc", "gmpy2"))):
-            raise InputError(
-                "missing_extra", "This needs the `secure` extra: pip install 'synthgate[secure]'"
-            )
+            message = "This needs the `secure` extra: pip install 'synthgate[secure]'."
+            raise InputError("extra_missing", message)
         yield
-    except (SynthgateError, OSError) as error:
-        typer.echo(f"Error: {error}", err=True)
-        raise typer.Exit(2) from None
 
 
 @app.command()

@@ -12,7 +12,7 @@ from synthgate.errors import InputError
 from synthgate.secure.fixed import INPUT_BITS, Clear, Fixed
 from synthgate.secure.models import MODELS, ModelName
 
-LEVEL_DAMPING = 0.75
+MOST_DAMPING = 0.75
 
 
 class Scaling(Frozen):
@@ -20,6 +20,8 @@ class Scaling(Frozen):
 
     centre: list[float]
     factor: list[float]
+    damping: float = MOST_DAMPING
+    """The share of each sample's overall level that is taken away."""
 
     @classmethod
     def fit(cls, training: NDArray[np.float64]) -> Self:
@@ -27,23 +29,26 @@ class Scaling(Frozen):
         centre = values.mean(axis=0).filled(0)
         varies = values.max(axis=0) > values.min(axis=0)
         factor = (1 / np.ma.masked_where(~varies, values.std(axis=0))).filled(0)
-        factor /= _standardised(training, centre, factor).std() or 1
-        return cls(centre=centre.tolist(), factor=factor.tolist())
+        # A sample's overall level moves all genes at once, and makes descent unstable. It is damped
+        # towards the spread that chance gives it, and never removed, as it may be the signal.
+        level = _standardised(training, centre, factor, 0).sum(axis=1).std()
+        chance = np.sqrt(np.count_nonzero(factor))
+        damping = min(1 - chance / level, MOST_DAMPING) if level > chance else 0
+        factor /= _standardised(training, centre, factor, damping).std() or 1
+        return cls(centre=centre.tolist(), factor=factor.tolist(), damping=damping)
 
     def apply(self, values: NDArray[np.float64]) -> Fixed:
         """Standardise, cap each row's mean square at 1, and round to the places that are shared."""
-        scaled = _standardised(values, self.centre, self.factor)
+        scaled = _standardised(values, self.centre, self.factor, self.damping)
         scaled /= np.maximum(np.sqrt(np.mean(scaled**2, axis=1, keepdims=True)), 1)
         return Fixed(np.rint(scaled * 2**INPUT_BITS), INPUT_BITS, Clear())
 
 
 def _standardised(
-    values: NDArray[np.float64], centre: ArrayLike, factor: ArrayLike
+    values: NDArray[np.float64], centre: ArrayLike, factor: ArrayLike, damping: float
 ) -> NDArray[np.float64]:
     scaled = np.ma.masked_invalid(np.arcsinh(values) - centre).filled(0) * factor
-    # A sample's overall level moves all genes at once, and makes descent unstable. It is damped
-    # rather than removed, as in another kind of table it may be the signal.
-    return scaled - LEVEL_DAMPING * scaled.mean(axis=1, keepdims=True)
+    return scaled - damping * scaled.mean(axis=1, keepdims=True)
 
 
 def targets_of(labels: NDArray[np.intp], classes: int) -> Fixed:

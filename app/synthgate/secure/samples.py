@@ -17,6 +17,8 @@ from synthgate.secure.job import MAX_CELLS, MAX_CLASSES, MAX_ROWS
 
 TEST_SHARE = 0.3
 NAMES_SHOWN = 5
+# Further inside a table than this many numeric columns, one that looks like an id is a gene.
+MARGIN = 10
 
 
 @dataclass(frozen=True)
@@ -54,7 +56,8 @@ def labelled_samples(table: Table, label: str, ignored: Sequence[str], seed: int
             f"Secret-shared training takes at most {MAX_ROWS:,} rows and {MAX_CELLS:,} cells; "
             f"this table has {table.rows:,} rows and {len(table.names):,} columns.",
         )
-    found = profile(table, ReadOptions())
+    inner = set([column.name for column in table if _is_numeric(column)][MARGIN:-MARGIN])
+    found = profile(table.select(n for n in table.names if n not in inner), ReadOptions())
     identifiers = {column.name for column in found.columns if column.role == "identifier"}
     unusable = [
         column.name
