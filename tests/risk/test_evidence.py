@@ -74,11 +74,12 @@ def test_a_holdout_with_near_copies_of_members_cannot_hide_a_leak_of_them():
     assert (judgement.verdict, risk.evidence.holdout) == ("fail", "overlapping")
 
 
-def test_a_column_that_is_empty_in_the_real_data_could_hold_anything():
+@pytest.mark.parametrize(("filled", "verdict"), [(2_000, "inconclusive"), (2, "pass")])
+def test_a_column_that_is_empty_in_the_real_data_could_hold_anything(filled, verdict):
     training, holdout = (changed(t, spare=np.full(2_000, np.nan)) for t in (TRAINING, HOLDOUT))
-    study = study_of(lambda real, _, fresh: changed(fresh, spare=real["cost"].values))
-    judgement, risk = verdict_on(replace(study, training=training, holdout=holdout))
-    assert (judgement.verdict, risk.evidence.unmatched) == ("inconclusive", ("spare",))
+    spare = np.where(np.arange(2_000) < filled, TRAINING["cost"].values, np.nan)
+    study = study_of(lambda _, __, fresh: changed(fresh, spare=spare))
+    assert verdict_on(replace(study, training=training, holdout=holdout))[0].verdict == verdict
 
 
 def test_repeated_rows_do_not_let_a_copy_pass():

@@ -77,19 +77,30 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
     if study.own_split:
         return evidence
     present = (name for name in wanted if name in shared)
-    known = {*varying(study.training.names, study.training), *study.roles.minted}
-    extra = varying((name for name in study.release.names if name not in known), study.release)
     doubts: dict[str, Any] = {
         "foreign": tuple(name for name in present if _foreign(study.release[name], real[name])),
         "unread": tuple(
             c.name for c in study.release if c.name in real and _unread(c, real[c.name])
         ),
         "packed": tuple(column.name for column in study.release if _packed(column, study.training)),
-        "unmatched": tuple(name for name in extra if not _labels_rows(study.release[name], scene)),
+        "unmatched": tuple(column.name for column in study.release if _unmatched(column, scene)),
     }
     if evidence.holdout == "usable" and scene.names:
         doubts |= shift_of(*_shift_scores(scene), confidence)
     return evidence.model_copy(update=doubts)
+
+
+def _unmatched(released: Column, scene: Scene) -> bool:
+    study, name = scene.study, released.name
+    if name in study.roles.minted or varying([name], study.training):
+        return False
+    if not varying([name], study.release) or _labels_rows(released, scene):
+        return False
+    if name not in study.training:
+        return True
+    # A column that is constant among the members may have the odd other value among anybody else.
+    usual = released.missing | np.isin(released.values, study.training[name].values[:1])
+    return bool(1 - usual.mean() > HIGHEST_UNREAD)
 
 
 def _labels_rows(column: Column, scene: Scene) -> bool:
