@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
+from examples.cohort import simulate_cohort
 from synthgate.cli import app
 from tests.results import AS_SHOWN, MARKUP, cohort
 
@@ -126,3 +127,13 @@ def test_only_an_earlier_runs_tables_are_cleared_away(tmp_path, earlier_run):
 
 def test_the_version():
     assert CliRunner().invoke(app, ["--version"]).stdout == f"synthgate {version('synthgate')}\n"
+
+
+@pytest.mark.slow
+def test_the_advice_that_is_printed_can_be_given_back_and_passes(tmp_path):
+    simulate_cohort().to_csv("real.csv", index=False)
+    job = ("real.csv", "-q", "age,sex,region,admitted", "-s", "")
+    run = assess(*job)
+    assert run.exit_code == 3
+    (tmp_path / "job.json").write_text(run.stdout.splitlines()[-1])
+    assert assess(*job, "--settings", "job.json").exit_code == 0

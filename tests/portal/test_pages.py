@@ -85,6 +85,15 @@ def test_a_double_click_starts_one_job_which_can_be_cancelled(office, as_):
     assert "was cancelled" in analyst.read(first)
 
 
+def test_only_a_tick_says_that_there_are_no_quasi_identifiers(office, as_):
+    analyst = as_("analyst")
+    table = "x,y\n" + "".join(f"{n % 3},{n % 5}\n" for n in range(60))
+    path = f"/datasets/{office.upload(table.encode())}/assess"
+    assert "An outsider could know none" in analyst.read(path)
+    assert request_of(office, analyst.submit(path))["quasi_identifiers"] is None
+    assert request_of(office, analyst.submit(path, nothing_known="on"))["quasi_identifiers"] == []
+
+
 def test_running_again_keeps_every_setting(office, as_):
     analyst, id = as_("analyst"), office.upload()
     rule = {"rule": "range", "column": "age", "min": 20, "max": 60}

@@ -128,6 +128,13 @@ def test_a_low_figure_on_unsound_evidence_is_not_shown_as_good():
     assert states(changed(found, "risk", evidence=shifted))["Membership"] == "Not confirmed"
 
 
+@pytest.mark.parametrize("doubt", [{"suspected": True}, {"status": "failed"}])
+def test_copies_are_not_shown_as_good_while_a_check_is_in_doubt(doubt):
+    found = result("pass")
+    doubted = found.risk.copy_checks[0].model_copy(update=doubt)
+    assert states(changed(found, "risk", copy_checks=(doubted,)))["Copies"] == "Not confirmed"
+
+
 def test_attribution_is_shown_in_the_policys_context():
     recipient = Recipient(controls="high", motive="low", prevalence=0, breach=0.25)
     found = result("pass").model_copy(

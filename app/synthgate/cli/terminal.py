@@ -1,5 +1,6 @@
 """A job's progress and its summary in a terminal. Names are never read as markup or controls."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +37,7 @@ def progress_bar() -> Iterator[Progress]:
 def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
     """The report's first page, from a result as JSON."""
     from synthgate.engine.result import Result
+    from synthgate.reports.advice import advised_transforms
     from synthgate.reports.messages import sentences
     from synthgate.reports.summary import summarise
 
@@ -49,7 +51,8 @@ def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
     gauges = Table.grid(padding=(0, 1))
     for gauge in (*summary.risks, summary.utility):
         state = Text(gauge.state, STYLES[gauge.tone])
-        gauges.add_row(gauge.name, Text(gauge.value, "bold"), state, Text(gauge.details, "dim"))
+        details = Text(" · ".join(gauge.details[:2]), "dim")  # the baseline would pass 80 columns
+        gauges.add_row(gauge.name, Text(gauge.value, "bold"), state, details)
     console.print(gauges)
 
     for title, lines in (
@@ -63,6 +66,9 @@ def print_summary(stored: dict[str, Any], written: list[Path]) -> None:
             for line in lines:
                 bullets.add_row("-", Text(line))
             console.print(Text(f"\n{title}", "bold"), bullets, sep="\n")
+    if transforms := advised_transforms(result):
+        console.print("\nTo coarsen as advised, give --settings a file that holds", style="bold")
+        console.print(json.dumps({"transforms": transforms}), soft_wrap=True)
     if written:
         console.print("\nWritten", style="bold")
     for path in written:

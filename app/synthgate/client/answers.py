@@ -1,6 +1,6 @@
 """What the service answers, with types for the fields that a pipeline acts on."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
@@ -21,6 +21,10 @@ class Answer(BaseModel):
     """Fields that are not declared here are kept, as plain JSON."""
 
     model_config = ConfigDict(extra="allow", frozen=True)
+
+    def __repr_args__(self) -> list[tuple[str, Any]]:
+        """The declared fields alone, as a whole result would fill many screens."""
+        return [(name, getattr(self, name)) for name in type(self).model_fields]
 
 
 class Failure(Answer):

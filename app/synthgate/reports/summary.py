@@ -107,7 +107,7 @@ def _gauge(
         name=RISKS[check][0],
         question=RISKS[check][1],
         value=figure(value),
-        details=" · ".join(details),
+        details=details,
         state=state,
         tone=tone,
         svg=charts.gauge(bounds, limit, baseline, top, tone),
@@ -134,6 +134,8 @@ def _state(
         return "May be over the limit", "unsure"
     doubted = {"comparable", "evidence"} | (set() if check == "attribution" else {"control"})
     unsound = check != "attribution" and evidence.holdout != "usable"
+    if check == "copied":  # a check for copies that broke, or that only suspects some
+        unsound |= any(c.suspected or c.status == "failed" for c in result.risk.copy_checks)
     if unsound or any(reason.check in doubted for reason in result.reasons):
         return "Not confirmed", "unsure"
     return "Within the limit", "good"
@@ -150,7 +152,7 @@ def _utility(result: Result) -> Gauge:
         name="Utility",
         question="How closely does the release follow the real data? 1 is best.",
         value=figure(score),
-        details="out of 1" + ("" if least is None else f" · minimum {least:g}"),
+        details=["out of 1", *([] if least is None else [f"minimum {least:g}"])],
         state=state[0],
         tone=state[1],
         svg=charts.meter(score or 0, least),

@@ -69,8 +69,8 @@ class Gauge(Frozen):
     name: Text
     question: Text
     value: Text
-    details: Text
-    """Its interval, limit and baseline in words."""
+    details: list[Text]
+    """Its interval, limit and baseline in words, where it has them."""
     state: Text
     tone: Tone
     svg: Svg

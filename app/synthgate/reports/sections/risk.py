@@ -56,7 +56,7 @@ def attacks(result: Result) -> Section | None:
 def _copy_check(check: CopyCheck) -> list[str]:
     if check.status != "computed":
         return [words(check.check), check.note or words(check.status), NOTHING, NOTHING]
-    outcome = "Found" if check.found else "None found"
+    outcome = "Found" if check.found else "Suspected" if check.suspected else "None found"
     return [words(check.check), outcome, f"{check.people:,}", f"{check.expected:,.1f}"]
 
 

@@ -28,7 +28,7 @@
 
 #let gauge(gauge) = (
   [*#gauge.name* \ #small(gauge.question)],
-  stack(spacing: 3pt, chart(gauge.svg, gauge.details), small(gauge.details)),
+  stack(spacing: 3pt, chart(gauge.svg, gauge.name), small(gauge.details.join(" · "))),
   align(right)[
     #text(size: 14pt, weight: "bold", gauge.value) \
     #text(size: 9pt, weight: "bold", fill: tone(gauge.tone).first(), gauge.state)

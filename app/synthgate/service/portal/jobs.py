@@ -9,6 +9,7 @@ from fastapi import Query, Response
 from sqlalchemy import select
 
 from synthgate.errors import InputError
+from synthgate.reports.advice import advised_transforms
 from synthgate.reports.comparison import compare
 from synthgate.service.approvals.service import list_approvals
 from synthgate.service.context import Transaction
@@ -68,9 +69,7 @@ def job_page(visit: Reader, job_id: str) -> Response:
             return visit.show("job.html", **shown)
         result, report = job.result(tx), report_of(tx, job)
         approvals = list_approvals(tx, visit.caller, Window(), job_id=job.id).items
-    # Coarsening cures attribution alone, so it is not offered for a release that has other faults.
-    causes, faults = result.risk.attribution.causes, {reason.check for reason in result.reasons}
-    curable = faults == {"attribution"} and causes and causes.advice and causes.advice.transforms
+    curable = bool(advised_transforms(result))
     return visit.show("result.html", report=report, curable=curable, approvals=approvals, **shown)
 
 

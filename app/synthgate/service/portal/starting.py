@@ -8,6 +8,7 @@ from typing import Any
 from fastapi import Response
 
 from synthgate.errors import InputError
+from synthgate.reports.advice import advised_transforms
 from synthgate.reports.text import coarsening
 from synthgate.service.context import Transaction
 from synthgate.service.datasets.schemas import DatasetView
@@ -65,6 +66,8 @@ def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
     job |= {name: form[name] for name in FIELDS if form.get(name)}
     if target := [c.name for c in dataset.columns if handle(c.name) == form.get("target")]:
         job["target"] = target[0]
+    if "nothing_known" in form:
+        job.setdefault("quasi_identifiers", [])
     if ticked := _ticked(form):
         job["earlier_job_ids"] = ticked
     synthesis |= {name: form[name] for name in SYNTHESIS_FIELDS if form.get(name)}
@@ -74,10 +77,9 @@ def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
 def _filled(tx: Transaction, earlier: Job, coarsen: bool) -> dict[str, str]:
     """The inverse of `_request`."""
     request = earlier.order(tx).request
-    if coarsen and (causes := earlier.result(tx).risk.attribution.causes) and causes.advice:
-        transforms = (*request.transforms, *causes.advice.transforms)
-        request = request.model_copy(update={"transforms": transforms})
     job = request.model_dump(mode="json", exclude={"dataset_id"}, exclude_defaults=True)
+    if coarsen and (advised := advised_transforms(earlier.result(tx))):
+        job["transforms"] = advised
     synthesis = job.pop("synthesis", {})
     if "rules" in synthesis:  # in full, as a rule's own name counts as a default
         synthesis["rules"] = request.synthesis.model_dump(mode="json", exclude_none=True)["rules"]
@@ -120,8 +122,8 @@ def _in_effect(dataset: DatasetView, form: Mapping[str, str]) -> dict[str, Any]:
         suggested = [column.name for column in dataset.columns if column.role == role]
         roles[role] = suggested if named is None else list(named)
     transforms = (transform.model_dump(mode="json") for transform in job.transforms)
-    named_any = job.model_fields_set & {"identifiers", "quasi_identifiers", "sensitive"}
-    return {"roles": roles, "named": named_any, "coarsening": list(map(coarsening, transforms))}
+    in_json = job.model_fields_set & {"identifiers", "quasi_identifiers", "sensitive"}
+    return {"roles": roles, "named": in_json, "coarsening": list(map(coarsening, transforms))}
 
 
 def _page(
