@@ -8,6 +8,8 @@ from pathlib import Path
 
 from tests.needs import ROOT
 
+PAGES = ["README.md", *sorted(f"docs/{page.name}" for page in (ROOT / "docs").glob("*.md"))]
+
 
 def blocks(page, language):
     """The fenced blocks of one language on a page, such as `docs/api.md`, in order."""

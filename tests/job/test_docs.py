@@ -2,17 +2,17 @@
 
 import re
 import shutil
+import socket
+import tomllib
 from pathlib import Path
 
 import pytest
 
 from examples.cohort import simulate_cohort
 from synthgate.client import Client
-from tests.manual import examples, shell
+from tests.manual import PAGES, examples, shell
 from tests.needs import ROOT, need, need_extra
 from tests.service.deployment import ADMIN_KEY
-
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +33,50 @@ def test_the_library_page(capsys):
     exec(examples("docs/library.md", "python"), {})
     assert capsys.readouterr().out.startswith("pass")
     assert Path("synthetic.csv").exists()
+    assert Path("report.pdf").exists()
+
+
+def readme_lines(command):
+    found = re.findall(rf"^{command} .*", examples("README.md", "sh"), re.MULTILINE)
+    assert found
+    return found
+
+
+def test_the_readme_names_targets_and_extras_that_exist():
+    """The demo and an install have slow tests of their own."""
+    for line in readme_lines("make"):
+        assert f"\n{line.split()[1]}:" in (ROOT / "Makefile").read_text()
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    assert [name for name in extras if name not in examples("README.md", "sh")] == []
+
+
+@pytest.mark.slow
+def test_the_readme_assesses_a_table():
+    cohort = simulate_cohort().rename(columns={"region": "postcode"})
+    cohort.to_csv("patients.csv", index=False)
+    done = shell("\n".join(readme_lines("synthgate assess")))
+    assert (done.returncode, done.stdout[:4]) == (0, "PASS"), done.stderr
+    assert Path("gate/synthetic.csv").exists()
+
+
+@pytest.mark.slow
+def test_the_readme_serves_with_no_settings_and_prints_a_key_that_works():
+    need(shutil.which("curl"), "curl is not installed")
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    (serve,) = readme_lines("synthgate serve")
+    done = shell(
+        f"""
+        {serve.partition("#")[0].replace("8000", port)} > said &
+        trap "kill $!; wait" EXIT
+        get() {{ curl --silent --fail "127.0.0.1:{port}$@"; }}
+        get /healthz --retry 100 --retry-connrefused --retry-delay 1
+        get /v1/me -H "Authorization: Bearer $(grep -o 'sg_[^ ]*' said)"
+        """
+    )
+    assert '"role":"admin"' in done.stdout, done.stderr
 
 
 @pytest.mark.slow
@@ -92,7 +136,7 @@ def test_the_genomics_page():
     assert Path("release/synthetic.vcf").exists()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    targets = re.findall(r"\]\((?!\w+:)([^)#]+)", (ROOT / page).read_text())
+    assert [target for target in targets if not ((ROOT / page).parent / target).exists()] == []

@@ -11,6 +11,7 @@ from synthgate.errors import InputError
 from synthgate.service.webhooks import outbox
 from synthgate.service.webhooks.models import Delivery
 from synthgate.service.webhooks.service import add_webhook, announce, redeliver, remove_webhook
+from tests.manual import blocks
 from tests.receivers import SILENCE, Receiver
 from tests.service.deployment import Deployment, cohort_csv, expect
 from tests.service.servers import until
@@ -68,6 +69,8 @@ def test_a_receiver_that_is_down_and_comes_back_gets_a_signed_event(tmp_path):
     assert event["type"] == "job.succeeded"
     ids = {"job_id": job["id"], "dataset_id": job["dataset_id"]}
     assert event["data"] == ids | {"verdict": job["verdict"]}
+    documented = json.loads(*blocks("docs/pipelines.md", "json"))
+    assert (documented.keys(), documented["data"].keys()) == (event.keys(), event["data"].keys())
     assert (again.body, again.headers["webhook-id"]) == (first.body, first.headers["webhook-id"])
 
 
