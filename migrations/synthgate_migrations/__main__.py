@@ -11,6 +11,7 @@ from alembic import command
 
 from synthgate.service.context import Context
 from synthgate.service.installation import alembic_config, stored_revision, upgrade
+from synthgate.service.models import all_tables
 from synthgate.service.settings import Settings
 
 with TemporaryDirectory() as folder:
@@ -18,4 +19,6 @@ with TemporaryDirectory() as folder:
     with context.transaction() as tx:
         upgrade(tx)
         number = f"{int(stored_revision(tx) or 0) + 1:04}"
-        command.revision(alembic_config(tx), sys.argv[1], autogenerate=True, rev_id=number)
+        config = alembic_config(tx)
+        config.attributes["models"] = all_tables()
+        command.revision(config, sys.argv[1], autogenerate=True, rev_id=number)

@@ -5,7 +5,6 @@ from typing import Any, Literal
 from alembic import context
 
 from synthgate.service.db import Moment, Wrapped
-from synthgate.service.models import all_tables
 
 
 def plain_type(kind: str, item: Any, _: Any) -> str | Literal[False]:
@@ -16,7 +15,7 @@ def plain_type(kind: str, item: Any, _: Any) -> str | Literal[False]:
 
 context.configure(
     connection=context.config.attributes["connection"],
-    target_metadata=all_tables(),
+    target_metadata=context.config.attributes.get("models"),  # only in drafting a revision
     render_as_batch=True,
     render_item=plain_type,
     transactional_ddl=True,

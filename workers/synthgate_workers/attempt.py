@@ -18,7 +18,7 @@ from synthgate.service.jobs import work as assessing
 from synthgate.service.problems import Failure
 from synthgate.service.releases import work as writing
 from synthgate.service.tasks import service as tasks
-from synthgate_workers.child import OUT_OF_MEMORY, UNFORESEEN
+from synthgate_workers.child import OUT_OF_MEMORY, UNFORESEEN, perform
 from synthgate_workers.processes import Child, Processes
 
 Output = TypeVar("Output")
@@ -77,8 +77,11 @@ class Attempt:
         work = self._despite_outages(self._begin)
         if work is None:
             return Break.LOST_CLAIM
+        labels = structlog.contextvars.get_contextvars()
         try:
-            with self.processes.running(work) as child:
+            with self.processes.running(
+                partial(perform, work, self.context.settings, labels)
+            ) as child:
                 log.info("task started", pid=child.process.pid)
                 return self._watch(child)
         except (EOFError, OSError, psutil.Error):

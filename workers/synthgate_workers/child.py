@@ -34,7 +34,7 @@ log = structlog.get_logger()
 
 
 def perform(
-    work: Callable[..., Any], settings: Settings, parent: Connection, labels: dict[str, Any]
+    work: Callable[..., Any], settings: Settings, labels: dict[str, Any], parent: Connection
 ) -> None:
     """Send `("progress", (share, stage))` any number of times, then `("end", outcome)`."""
     configure_logs(settings.log_level)

@@ -7,12 +7,18 @@ from celery import signals
 
 from synthgate.service.context import Context
 from synthgate.service.tasks.broker import TASK_NAME, celery_app
-from synthgate_workers.worker import LANES, Worker
+from synthgate_workers.processes import Processes
 
 
 def run_worker(context: Context) -> None:
     assert context.settings.broker_url
-    app, worker = celery_app(context.settings.broker_url.get_secret_value()), Worker(context)
+    app = celery_app(context.settings.broker_url.get_secret_value())
+    processes = Processes(context.settings)
+    processes.start_warming()
+
+    from synthgate_workers.worker import LANES, Worker
+
+    worker = Worker(context, processes)
 
     @app.task(name=TASK_NAME)
     def work() -> None:

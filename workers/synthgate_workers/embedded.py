@@ -4,18 +4,23 @@ import os
 import signal
 import sys
 
-from synthgate.service.context import Context
-from synthgate.service.logs import configure_logs
 from synthgate.service.settings import Settings
-from synthgate_workers.worker import Worker
+from synthgate_workers.processes import Processes
 
 
 def main() -> None:
-    settings = Settings()
-    configure_logs(settings.log_level)
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
-    worker = Worker(Context(settings))
+    settings = Settings()
+    processes = Processes(settings)
+    processes.start_warming()
+
+    from synthgate.service.context import Context
+    from synthgate.service.logs import configure_logs
+    from synthgate_workers.worker import Worker
+
+    configure_logs(settings.log_level)
+    worker = Worker(Context(settings), processes)
     worker.start()
     try:
         while os.read(sys.stdin.fileno(), 4096):

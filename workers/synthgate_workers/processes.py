@@ -1,22 +1,25 @@
-"""Starting children, and measuring them."""
+"""Starting children, and measuring them. Light to import, so that the fork server starts first."""
 
+import math
 import multiprocessing
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from multiprocessing import forkserver
 from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Event
 from typing import Any
 
 import psutil
-import structlog
 
 from synthgate.service.settings import Settings
-from synthgate_workers.child import perform
 
-CONTAINER_MEMORY = Path("/sys/fs/cgroup/memory.max")
+LOADING_SECONDS = 6
+"""More than the fork server needs when the kernels are in their cache."""
+CONTAINER = Path("/sys/fs/cgroup")
+"""Its files read "max" where there is no limit."""
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,6 @@ class Child:
 
 class Processes:
     def __init__(self, settings: Settings) -> None:
-        self._settings = settings
         self.memory_cap = (settings.job_memory_mb or 0) << 20 or _machine_memory() * 3 // 4
         self.warm = Event()
         """Set once kernels are compiled and the fork server answers."""
@@ -42,25 +44,34 @@ class Processes:
         os.environ |= {"NUMBA_NUM_THREADS": str(threads), "OMP_WAIT_POLICY": "passive"}
         os.environ["OMP_NUM_THREADS"] = str(threads)  # Arrow sizes its pool by this
 
-    def warm_up(self) -> None:
+    def start_warming(self) -> None:
+        """Returns at once, so the caller can load its own code meanwhile."""
         multiprocessing.set_forkserver_preload(["synthgate_workers.preload"])
+        forkserver.ensure_running()
+
+    def wait_until_warm(self) -> None:
         trial = multiprocessing.get_context("forkserver").Process()
         trial.start()
         trial.join()
         self.warm.set()
 
+    @property
+    def compiling(self) -> bool:
+        """The warm-up will take long, so a child is worth starting cold. By CPU time, as on a
+        machine that is merely busy a cold start would only add to the load."""
+        with suppress(psutil.Error):
+            children = psutil.Process().children()
+            return any(child.cpu_times().user > LOADING_SECONDS for child in children)
+        return False
+
     @contextmanager
-    def running(self, work: Callable[..., Any]) -> Iterator[Child]:
+    def running(self, target: Callable[[Connection], None]) -> Iterator[Child]:
         """A child that is killed on leaving the block."""
-        # A file can be read without kernels, so an upload need not wait for their compilation.
         starter: Any = multiprocessing.get_context("forkserver" if self.warm.is_set() else "spawn")
         ours, theirs = multiprocessing.Pipe()
-        labels = structlog.contextvars.get_contextvars()
         with ours:
             with theirs:
-                process = starter.Process(
-                    target=perform, args=(work, self._settings, theirs, labels)
-                )
+                process = starter.Process(target=target, args=[theirs])
                 process.start()
             child = Child(ours, psutil.Process(process.pid))
             try:
@@ -71,11 +82,15 @@ class Processes:
 
 
 def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    with suppress(OSError, ValueError):
+        quota, period = map(int, (CONTAINER / "cpu.max").read_text().split())
+        return min(cores or 1, math.ceil(quota / period))
+    return cores or 1
 
 
 def _machine_memory() -> int:
     total: int = psutil.virtual_memory().total
-    with suppress(OSError, ValueError):  # it reads "max" where there is no limit
-        return min(total, int(CONTAINER_MEMORY.read_text()))
+    with suppress(OSError, ValueError):
+        return min(total, int((CONTAINER / "memory.max").read_text()))
     return total

@@ -32,18 +32,19 @@ log = structlog.get_logger()
 
 
 class Worker:
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, processes: Processes) -> None:
         self.context = context
         self.stopping = Event()
-        self._processes = Processes(context.settings)
+        self._processes = processes
         self._busy: Counter[Lane] = Counter()
         self._room = Condition()
         self._last_outage = float("-inf")
 
     def start(self) -> None:
         Thread(target=self._warm_up, daemon=True).start()
-        for chore, seconds in (CHORES | {lambda _: self.sweep(): SWEEP_SECONDS}).items():
-            Thread(target=self._repeat, args=(chore, seconds), daemon=True).start()
+        Thread(target=self._repeat, args=(self.sweep, SWEEP_SECONDS), daemon=True).start()
+        for chore, seconds in CHORES.items():
+            Thread(target=self._repeat, args=(chore, seconds, self.context), daemon=True).start()
 
     def stop(self) -> None:
         """Hand running tasks back to the queue, without counting the attempt against them."""
@@ -73,11 +74,13 @@ class Worker:
 
     def _claim(self) -> Claim | None:
         settings, warm = self.context.settings, self._processes.warm.is_set()
+        reading = warm or self._processes.compiling  # files need no kernel
         with self._room:
             lanes = [
                 lane
                 for lane in LANES
-                if self._busy[lane] < settings.worker_slots and (warm or lane.endswith("reads"))
+                if self._busy[lane] < settings.worker_slots
+                and (reading if lane.endswith("reads") else warm)
             ]
             if self.stopping.is_set() or not lanes:
                 return None
@@ -96,17 +99,22 @@ class Worker:
 
     def _warm_up(self) -> None:
         started = time.monotonic()
-        self._repeat(lambda _: self._processes.warm_up(), 1, until=self._processes.warm)
+        while not _succeeds(self._processes.wait_until_warm):
+            time.sleep(1)
         log.info("worker ready", seconds=round(time.monotonic() - started, 1))
         self.sweep()
 
-    def _repeat(
-        self, chore: Callable[[Context], object], seconds: float, until: Event | None = None
-    ) -> None:
-        while True:
-            try:
-                chore(self.context)
-            except Exception:
-                log.exception("chore failed", chore=chore.__name__)
-            if (until or self.stopping).wait(seconds):
-                return
+    def _repeat(self, chore: Callable[..., object], seconds: float, *arguments: object) -> None:
+        pause = min(seconds, 60)  # not at once, when the worker has enough to do
+        while not self.stopping.wait(pause):
+            _succeeds(chore, *arguments)
+            pause = seconds
+
+
+def _succeeds(chore: Callable[..., object], *arguments: object) -> bool:
+    try:
+        chore(*arguments)
+    except Exception:
+        log.exception("chore failed", chore=chore.__name__)
+        return False
+    return True
