@@ -14,6 +14,8 @@ x-synthgate: &synthgate
     SYNTHGATE_BROKER_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     SYNTHGATE_MASTER_KEY: ${SYNTHGATE_MASTER_KEY:?set it in .env}
     SYNTHGATE_BOOTSTRAP_KEY: ${SYNTHGATE_BOOTSTRAP_KEY:?set it in .env}
+    # A proxy on the host arrives from Docker's own network. The port is published on loopback only.
+    SYNTHGATE_TRUSTED_PROXIES: ${SYNTHGATE_TRUSTED_PROXIES:-10.0.0.0/8,172.16.0.0/12,192.168.0.0/16}
   env_file:
     - path: synthgate.env # any other settings
       required: false

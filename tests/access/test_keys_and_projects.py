@@ -1,8 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
+from fastapi.testclient import TestClient
+from pydantic import SecretStr
+
 from synthgate.service.auth import throttle
-from synthgate.service.auth.service import bootstrap
-from tests.access.office import Office, people_csv
+from synthgate.service.auth.schemas import KeyRequest
+from synthgate.service.auth.service import add_key, bootstrap
+from tests.access.office import Office, Person, people_csv
 from tests.service.deployment import expect
 
 
@@ -35,6 +39,41 @@ def test_a_restart_does_not_revive_a_revoked_bootstrap_key(either_office):
     with either_office.context.transaction() as tx:
         assert bootstrap(tx) is None
     expect(401, admin.get("/v1/me"), "access_revoked")
+
+
+def test_a_new_bootstrap_key_replaces_the_old(office):
+    settings = office.context.settings
+    office.context.settings = settings.model_copy(update={"bootstrap_key": SecretStr("another")})
+    with office.context.transaction() as tx:
+        bootstrap(tx)
+    expect(401, office.admin.get("/v1/me"), "access_revoked")
+    assert Person(office.app, "another").read("/me")["role"] == "admin"
+    office.analyst.read("/me")
+
+
+def test_wrong_keys_are_limited_by_address_and_lock_no_made_key_out(office):
+    with office.context.transaction() as tx:
+        project_id = office.admin.read("/me")["project_id"]
+        add_key(tx, None, project_id, KeyRequest(name="weak", role="admin"), "short")
+    office.app.state.wrong_keys = throttle.Throttle(per_minute=1e-9, burst=2)
+
+    def statuses(*keys):
+        return [Person(office.app, key).get("/v1/me").status_code for key in keys]
+
+    assert statuses("short", None, "wrong") == [200, 401, 401]
+    assert statuses(None, "wrong" * 10, "short", office.analyst.key) == [429, 429, 429, 200]
+    elsewhere = TestClient(office.app, client=("192.0.2.1", 1))  # a label: nothing is called
+    assert elsewhere.get("/v1/me", headers={"Authorization": "Bearer short"}).status_code == 200
+
+
+def test_metrics_show_a_project_no_other_projects_work(office):
+    other = office.other_project()
+    office.job(), office.job("fail", by=other)
+    theirs, ours = other.get("/metrics").text, office.reviewer.get("/metrics").text
+    samples = [line for line in theirs.splitlines() if not line.startswith("#")]
+    assert samples == ['synthgate_jobs{status="succeeded",verdict="fail"} 1.0']
+    assert samples[0] in ours
+    assert "synthgate_request_seconds_count" in ours
 
 
 def test_only_the_first_projects_admins_make_projects_and_set_quotas(either_office):

@@ -2,7 +2,7 @@
 
 At each release, keep one for all later versions to reopen:
 
-    python -m tests.service.full_store tests/service/released/0.1.0
+    python -m tests.service.full_store tests/service/released/VERSION
 """
 
 import hashlib
@@ -14,28 +14,22 @@ from tempfile import TemporaryDirectory
 from fastapi.testclient import TestClient
 
 from synthgate.service.api import create_app
-from synthgate.service.approvals.service import decide
 from synthgate.service.audit.checking import sign_checkpoints
-from synthgate.service.auth.schemas import KeyRequest, MemberRequest
-from synthgate.service.auth.service import (
-    add_key,
-    add_member,
-    authenticate,
-    bootstrap,
-    caller_by_id,
-)
+from synthgate.service.auth.schemas import KeyRequest
+from synthgate.service.auth.service import add_key, authenticate, bootstrap
 from synthgate.service.backup import back_up
-from synthgate.service.budgets.models import Charge
 from synthgate.service.context import Context
-from synthgate.service.db import new_id
+from synthgate.service.db import new_id, now
 from synthgate.service.installation import migrate
 from synthgate.service.jobs import work as assessing
 from synthgate.service.portal.sessions import sign_in
 from synthgate.service.problems import Failure
+from synthgate.service.rotation import rotate_signing_key
 from synthgate.service.settings import Settings
-from synthgate.service.tasks.service import finish
+from synthgate.service.tasks.service import finish, renew
+from tests.genomics.cohorts import simulate, source
 from tests.service.deployment import ADMIN_KEY, cohort_csv, expect
-from tests.service.stores import add_dataset, add_job, claim, do_all, do_next
+from tests.service.stores import add_dataset, claim, do_all, do_next
 
 # Opens nothing but this store of simulated people.
 MASTER_KEY = "dGhlIG1hc3RlciBrZXkgb2YgdGhlIHRlc3Qgc3RvcmU="
@@ -64,62 +58,120 @@ def fill(store):
     migrate(store)
     with store.transaction() as tx:
         bootstrap(tx)
-    with store.transaction() as tx:
-        admin = authenticate(tx, ADMIN_KEY)
-        sign_in(tx, admin)
     with client(store) as api:
-
-        def post(path, **body):
-            answer = api.post(f"/v1/{path}", json=body)
-            assert answer.is_success, answer.text
-            return answer.json()
-
-        post("webhooks", url="http://127.0.0.1/hook")
-        post("policies", name="own", threshold=0.2)
-        real, other = (add_dataset(store, admin, cohort_csv(60, seed)) for seed in (0, 1))
-        assert api.put(f"/v1/datasets/{real}/budget", json={"epsilon": 2}).is_success
-        made, erased = (add_job(store, admin, id, policy="own") for id in (real, other))
-        do_next(store), do_next(store)
-        expect(204, api.delete(f"/v1/datasets/{other}"))
-        failed, cancelled = add_job(store, admin, real), add_job(store, admin, real)
-        held = claim(store)
-        with store.transaction() as tx:
-            finish(tx, held)
-            assessing.fail(tx, held, Failure(code="crashed", detail="It was lost."))
-            spent = {"sha256": hashlib.sha256(cohort_csv(60)).hexdigest(), "epsilon": 1, "delta": 0}
-            tx.add(Charge(id=new_id("chg"), project_id=admin.project_id, job_id=failed, **spent))
-        post(f"jobs/{cancelled}/cancel")
-
-        terms = {"purpose": "study", "legal_basis": "consent", "recipient": "lab"}
-        approval = post("approvals", job_id=made, **terms)["id"]
-        with store.transaction() as tx:
-            add_member(tx, admin, MemberRequest(name="member", role="analyst", subject="member"))
-            second = add_key(tx, None, admin.project_id, KeyRequest(name="b", role="reviewer"))
-            decide(tx, caller_by_id(tx, second.id), approval, "approved", "simulated people")
-        store.announce = lambda: do_all(store)  # the release's files
-        expect(200, api.get(f"/v1/jobs/{made}/certificate"))
-        store.announce = lambda: None
-        queued = add_job(store, admin, real)
+        clerk = Clerk(store, api)
+        clerk.post("webhooks", url="http://127.0.0.1/hook")
+        clerk.post("policies", name="own", threshold=0.2)
+        real = add_dataset(store, clerk.admin, cohort_csv(60))
+        made = clerk.judged(real, policy="own")
+        add_people(clerk)
+        add_approvals(clerk, made)
         sign_checkpoints(store)
+        rotate_signing_key(store)
+        add_other_data(clerk, real)
+        add_other_jobs(clerk, real)
+        sign_checkpoints(store)
+        paths = [f"datasets/{real}/budget", "policies/own", "signing-keys", "audit/checkpoints"]
+        paths += [f"audit?action=job&limit=100&until={now():%Y-%m-%dT%H:%M:%S.%f}"]
+        paths += [f"jobs/{made}/certificate", "keys", "members", "projects"]
+        for kind in ("datasets", "jobs", "approvals"):
+            paths += [f"{kind}/{item['id']}" for item in answer_of(api, kind)["items"]]
+        paths += [f"webhooks/{answer_of(api, 'webhooks')['items'][0]['id']}/deliveries", "webhooks"]
+        return {path: answer_of(api, path) for path in paths + clerk.files}
 
-        paths = [f"jobs/{id}" for id in (made, erased, failed, cancelled, queued)]
-        paths += [
-            f"jobs/{made}/synthetic?override=x&format={f}" for f in ("csv", "parquet", "xlsx")
-        ]
-        paths += [f"datasets/{real}", f"datasets/{real}/budget", f"approvals/{approval}"]
-        paths += [f"jobs/{made}/certificate", "policies/own", "keys", "members", "webhooks"]
-        return {path: answer_of(api, path) for path in paths}
+
+class Clerk:
+    """The admin and the worker in one."""
+
+    def __init__(self, store, api):
+        self.store, self.api, self.files = store, api, []
+        with store.transaction() as tx:
+            self.admin = authenticate(tx, ADMIN_KEY)
+
+    def post(self, path, by=ADMIN_KEY, **body):
+        headers = {"Authorization": f"Bearer {by}", "Idempotency-Key": new_id("once")}
+        answer = self.api.post(f"/v1/{path}", json=body, headers=headers)
+        assert answer.is_success, answer.text
+        return answer.json() if answer.content else None
+
+    def upload(self, content):
+        return add_dataset(self.store, self.admin, content)
+
+    def judged(self, dataset_id, by=ADMIN_KEY, **settings):
+        """A job that succeeded, with its file in every format."""
+        id = self.post("jobs", by, dataset_id=dataset_id, **settings)["id"]
+        do_next(self.store)
+        self.api.get(f"/v1/jobs/{id}/certificate?wait=0")
+        do_all(self.store)
+        formats = answer_of(self.api, f"jobs/{id}")["formats"]
+        self.files += [f"jobs/{id}/synthetic?override=x&format={format}" for format in formats]
+        return id
+
+
+def add_people(clerk):
+    for kind, more in (("keys", {}), ("members", {"email": "a@example.org"})):
+        gone = clerk.post(kind, name="gone", role="analyst", expires_in_days=36500, **more)
+        expect(204, clerk.api.delete(f"/v1/{kind}/{gone['id']}"))
+    clerk.post("members", name="member", role="analyst", subject="member")
+    clerk.post("projects", name="other", job_quota=5)
+    with clerk.store.transaction() as tx:
+        sign_in(tx, clerk.admin)
+        second = add_key(tx, None, clerk.admin.project_id, KeyRequest(name="b", role="reviewer"))
+    clerk.reviewer = second.key
+
+
+def add_approvals(clerk, job_id):
+    """One in each state, and a certificate without any that was revoked."""
+    terms = {"job_id": job_id, "purpose": "study", "legal_basis": "consent", "recipient": "lab"}
+    plain = answer_of(clerk.api, f"jobs/{job_id}/certificate")["statement"]["id"]
+    clerk.post(f"certificates/{plain}/revoke", reason="superseded")
+    for steps in ([], ["reject"], ["approve", "revoke"], ["approve"]):
+        id = clerk.post("approvals", **terms)["id"]
+        for step in steps:
+            clerk.post(f"approvals/{id}/{step}", clerk.reviewer, reason="simulated people")
+    answer_of(clerk.api, f"jobs/{job_id}/certificate")
+
+
+def add_other_data(clerk, real):
+    """A cohort, a release made elsewhere, a corrected file, an unreadable and a deleted one."""
+    clerk.judged(clerk.upload(source(simulate(60, 40)).data))
+    release, holdout = (clerk.upload(cohort_csv(60, seed)) for seed in (1, 2))
+    expect(202, clerk.api.patch(f"/v1/datasets/{holdout}?wait=0", json={"footer_rows": 5}))
+    do_next(clerk.store)
+    analyst, reviewer = (clerk.post("keys", name=r, role=r)["key"] for r in ("analyst", "reviewer"))
+    parts = {"synthetic_dataset_id": release, "holdout_dataset_id": holdout}
+    job = clerk.post("jobs", analyst, dataset_id=real, population_dataset_id=real, **parts)
+    do_next(clerk.store)
+    terms = {"job_id": job["id"], "purpose": "study", "legal_basis": "consent", "recipient": "lab"}
+    approval = clerk.post("approvals", analyst, **terms)
+    clerk.post(f"approvals/{approval['id']}/approve", reviewer, reason="simulated people")
+    clerk.upload(b"a,b\n" + b"1,2\n" * 20 + b"3,4,5\n1,2\n")
+    clerk.post("jobs", dataset_id=(deleted := clerk.upload(cohort_csv(60, 3))))
+    expect(204, clerk.api.delete(f"/v1/datasets/{deleted}"))
+
+
+def add_other_jobs(clerk, real):
+    """A private one that failed, one that is running and one that is queued."""
+    assert clerk.api.put(f"/v1/datasets/{real}/budget", json={"epsilon": 2}).is_success
+    for settings in ({"synthesis": {"epsilon": 1}}, {}, {}):
+        clerk.post("jobs", dataset_id=real, **settings)
+    failed, running = claim(clerk.store), claim(clerk.store)
+    with clerk.store.transaction() as tx:
+        finish(tx, failed)
+        assessing.fail(tx, failed, Failure(code="crashed", detail="It was lost."))
+        assessing.begin(tx, running)
+        renew(tx, running, 0.5, "Half way")
 
 
 def answer_of(api, path):
     answer = api.get(f"/v1/{path}")
     assert answer.status_code == 200, answer.text
-    return hashlib.sha256(answer.content).hexdigest() if "synthetic" in path else answer.json()
+    return hashlib.sha256(answer.content).hexdigest() if "/synthetic" in path else answer.json()
 
 
-def keep(folder):
+def keep(folder, database_url=None):
     with TemporaryDirectory() as data_dir:
-        store = open_store(Path(data_dir))
+        store = open_store(Path(data_dir), database_url)
         answers = fill(store)
         back_up(store, folder)
     (folder / "answers.json").write_text(json.dumps(answers))

@@ -112,10 +112,10 @@ class Postgres(Daemon):
     def answers(self):
         return succeeds(lambda: psycopg.connect(self.url()).close(), psycopg.OperationalError)
 
-    def new_database(self):
+    def new_database(self, options=""):
         name = f"test_{secrets.token_hex(4)}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
+            connection.execute(f"CREATE DATABASE {name} {options}")
         return self.url(name)
 
 

@@ -125,4 +125,4 @@ def test_deleting_a_supplied_release_destroys_the_jobs_copy_of_it(embedded, coho
     job = api.run(cohort, synthetic_dataset_id=supplied["id"])
     expect(204, api.delete(f"/v1/datasets/{supplied['id']}"))
     expect(410, api.get(f"/v1/jobs/{job['id']}/synthetic"))
-    assert not [path for path, _ in embedded.context.storage.files() if job["id"] in path]
+    assert not [path for path in embedded.context.storage.files() if job["id"] in path]

@@ -1,5 +1,6 @@
 """The API with no worker behind it: errors, limits, lists and what it says about itself."""
 
+import json
 import logging
 import re
 
@@ -75,6 +76,28 @@ def test_a_dataset_that_is_being_read_takes_no_job_or_correction(api):
     id = expect(202, api.post("/v1/datasets?wait=0.05", content=b"a\n1\n"))["id"]
     expect(409, api.post("/v1/jobs", json={"dataset_id": id}), "dataset_processing")
     expect(409, api.patch(f"/v1/datasets/{id}", json={}), "dataset_processing")
+
+
+@pytest.mark.parametrize("store", ["postgres"], indirect=True)
+@pytest.mark.parametrize("odd", ["\0", "\ud800", "x" * 100_000], ids=["nul", "surrogate", "long"])
+def test_text_that_a_database_cannot_hold_is_never_a_fault(api, store, admin, odd):
+    dataset = add_dataset(store, admin)
+    job = {"dataset_id": dataset}
+    private = {"epsilon": 1, "options": {"domain": {"sex": {"values": [odd, "F"]}}}}
+    for method, path, body in [
+        ("POST", "keys", {"name": odd, "role": "analyst"}),
+        ("POST", "projects", {"name": odd}),
+        ("POST", "policies", {"name": odd}),
+        ("POST", "policies", {"name": "a", "description": odd}),
+        ("POST", "jobs", job | {"sensitive": [odd]}),
+        ("POST", "jobs", job | {"synthesis": {"method": odd}}),
+        ("POST", "jobs", job | {"synthesis": private}),
+        ("POST", "jobs", job | {"transforms": [{"column": odd, "action": "drop"}]}),
+        ("PATCH", f"datasets/{dataset}?wait=0", {"missing": [odd], "columns": {odd: {}}}),
+    ]:
+        answer = api.request(method, f"/v1/{path}", content=json.dumps(body))
+        assert answer.status_code < 500, (path, list(body))
+    assert api.get("/v1/audit/verify").json()["intact"]
 
 
 def test_a_queued_job_can_be_waited_for_counted_and_cancelled(api, store, admin):

@@ -81,7 +81,7 @@ def test_deleting_a_folder_spares_its_neighbours(storage):
         storage.write(path, KEY, b".")
     for _ in range(2):
         storage.delete_folder("a/1")
-    assert [path for path, _ in storage.files("a")] == ["a/10/x"]
+    assert list(storage.files("a")) == ["a/10/x"]
 
 
 def test_a_master_key_may_be_in_either_form_of_base64():
@@ -104,6 +104,17 @@ def test_wrong_credentials_fail_clearly(s3, tmp_path):
     storage = Storage(Settings(data_dir=tmp_path, **s3.settings | {"s3_secret_access_key": "no"}))
     with pytest.raises(SynthgateError, match="out of reach"):
         storage.write("a/file", KEY, b".")
+
+
+@pytest.mark.slow
+def test_a_bucket_is_listed_past_its_first_page(s3, tmp_path):
+    storage, paths = Storage(Settings(data_dir=tmp_path, **s3.settings)), set()
+    for number in range(1005):
+        paths.add(f"many/{number}")
+        storage.put_encrypted(f"many/{number}", b"")
+    assert set(storage.files("many")) == paths
+    storage.delete_folder("many")
+    assert not list(storage.files("many"))
 
 
 @pytest.mark.slow

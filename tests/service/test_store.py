@@ -11,22 +11,32 @@ from alembic.runtime.migration import MigrationContext
 from sqlalchemy import func, select, text
 
 from synthgate.errors import SynthgateError
+from synthgate.service.approvals.service import decide
+from synthgate.service.auth.models import ApiKey
+from synthgate.service.auth.service import caller_by_id
 from synthgate.service.backup import back_up, restore
 from synthgate.service.context import Context
 from synthgate.service.encryption import new_master_key
 from synthgate.service.installation import check_installation, migrate
+from synthgate.service.jobs.models import Job
 from synthgate.service.models import all_tables
+from synthgate.service.releases.stored import Release
 from synthgate.service.rotation import rotate_master_key
 from synthgate.service.settings import Settings
-from tests.service.deployment import Deployment
+from synthgate.verification.certificate import Certificate
+from synthgate.verification.signed import opened, read_keys
+from synthgate.verification.trail import Checkpoint, Event, linked
+from tests.needs import need_extra
+from tests.service.deployment import Deployment, expect
 from tests.service.full_store import answer_of, client, keep, open_store
-from tests.service.stores import do_next
+from tests.service.stores import do_all, do_next
 
 RELEASED = sorted(Path(__file__).with_name("released").glob("*"))
 
 
 @pytest.fixture(scope="module")
 def todays_backup(tmp_path_factory):
+    need_extra("all", "cyvcf2", "opendp")
     keep(folder := tmp_path_factory.mktemp("today") / "backup")
     return folder
 
@@ -52,6 +62,36 @@ def assert_answers_as_before(store, backup):
         assert answer_of(api, "audit/verify")["intact"]
 
 
+def assert_still_of_use(store):
+    """What no stored answer shows: that old records can be drawn, checked and worked on."""
+    with client(store) as api:
+        keys = read_keys(api.get("/v1/signing-keys").content)
+        for checkpoint in answer_of(api, "audit/checkpoints")["items"]:
+            lines = api.get("/v1/audit/export?format=jsonl").content.splitlines()
+            mark = opened(json.dumps(checkpoint), Checkpoint, keys)
+            assert list(linked(map(Event.model_validate_json, lines), [mark]))
+        for job in answer_of(api, "jobs?status=succeeded")["items"]:
+            if not job["erased_at"]:
+                assert api.get(f"/v1/jobs/{job['id']}/report.html").status_code == 200
+                with store.transaction() as tx:
+                    release = Release.of(tx, stored := tx.get_one(Job, job["id"]))
+                    rows = stored.result(tx).sizes.release_rows
+                assert release.table(store.storage).rows == rows
+        terms = {"purpose": "a new one", "legal_basis": "consent", "recipient": "lab"}
+        asked = expect(201, api.post("/v1/approvals", json={"job_id": job["id"], **terms}))
+        with store.transaction() as tx:
+            reviewer = tx.scalars(select(ApiKey.id).filter_by(name="b")).one()
+            decide(tx, caller_by_id(tx, reviewer), asked["id"], "approved", "simulated people")
+        store.announce = lambda: do_all(store, ["small_reads"])
+        for approval in answer_of(api, f"approvals?status=approved&job_id={job['id']}")["items"]:
+            issued = api.get(f"/v1/approvals/{approval['id']}/certificate")
+            said = opened(issued.content, Certificate, keys)
+            for format, sha256 in said.sha256.items():
+                path = f"jobs/{job['id']}/synthetic?override=x&format={format}"
+                assert answer_of(api, path) == sha256
+    assert do_next(store).verdict  # the job that was still queued
+
+
 def test_the_migrations_make_what_the_models_describe(store):
     with store.transaction() as tx:
         assert compare_metadata(MigrationContext.configure(tx.connection()), all_tables()) == []
@@ -59,24 +99,34 @@ def test_the_migrations_make_what_the_models_describe(store):
 
 @pytest.mark.parametrize("released", [None, *RELEASED], ids=lambda p: p.name if p else "today")
 def test_a_full_store_reopens_after_migration(released, todays_backup, database, tmp_path):
+    """Restoring copies the rows at their own revision, and migrates them where they land."""
     backup = shutil.copytree(released or todays_backup, tmp_path / "backup")
     store = open_store(tmp_path / "data", database)
     restore(store, backup)
     migrate(store)
     assert_answers_as_before(store, backup)
-    do_next(store)  # the job that was still queued
+    assert_still_of_use(store)
 
 
-def test_the_full_store_has_a_row_in_every_table(todays_backup, tmp_path):
+@pytest.mark.slow
+def test_a_full_store_that_was_made_on_postgres_reopens(postgres, database, tmp_path):
+    keep(tmp_path / "backup", postgres.new_database())
+    store = open_store(tmp_path / "data", database)
+    restore(store, tmp_path / "backup")
+    assert_answers_as_before(store, tmp_path / "backup")
+    assert_still_of_use(store)
+
+
+def test_the_full_store_has_a_value_in_every_column(todays_backup, tmp_path):
+    columns = [column for table in all_tables().tables.values() for column in table.columns]
     with open_store(shutil.copytree(todays_backup, tmp_path / "copy")).transaction() as tx:
-        for name, table in all_tables().tables.items():
-            assert tx.scalar(select(func.count()).select_from(table)), f"add a row of {name}"
+        assert [str(c) for c in columns if not tx.scalar(select(func.count(c)))] == []
 
 
 def test_a_new_master_key_replaces_the_old_and_survives_a_backup(todays_backup, database, tmp_path):
     store = open_store(tmp_path / "data", database)
     restore(store, todays_backup)
-    assert rotate_master_key(store) == 4  # the check, the signer, a dataset and a webhook
+    assert rotate_master_key(store) == 9  # the check, two signers, five datasets and a webhook
     new, old = store.master_keys.read()
     back_up(store, tmp_path / "backup")
     assert not list((tmp_path / "backup").glob("master*"))
@@ -95,6 +145,18 @@ def test_nothing_is_overwritten_by_a_backup_or_a_restore(store, todays_backup):
         back_up(store, todays_backup)
     with pytest.raises(SynthgateError, match="new database"):
         restore(store, todays_backup)
+
+
+def test_a_restore_shares_no_files_with_the_store_that_it_came_from(todays_backup, tmp_path):
+    restore(open_store(tmp_path / "data"), todays_backup)
+    with pytest.raises(SynthgateError, match="holds datasets"):
+        restore(open_store(tmp_path / "data", f"sqlite:///{tmp_path}/drill.db"), todays_backup)
+
+
+def test_a_rotation_that_would_change_nothing_is_refused(store):
+    (key,) = store.master_keys.read()
+    with pytest.raises(SynthgateError, match="holds one key"):
+        rotate_master_key(Context(Settings(**dict(store.settings) | {"master_key": key})))
 
 
 @pytest.mark.slow

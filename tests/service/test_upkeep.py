@@ -4,7 +4,7 @@ import os
 from datetime import timedelta
 from threading import Event
 
-from synthgate.service.datasets.deletion import apply_retention, remove_strays
+from synthgate.service.datasets.deletion import apply_retention, delete_dataset, remove_strays
 from synthgate.service.datasets.models import Dataset
 from synthgate.service.jobs.models import Job
 from synthgate_workers.attempt import Attempt
@@ -33,23 +33,29 @@ def test_retention_destroys_old_datasets_and_their_keys(store, admin):
 
     store.settings = store.settings.model_copy(update={"retention_days": 30})
     apply_retention(store)
-    assert [path for path, _ in store.storage.files("datasets")] == [f"datasets/{young}/upload"]
+    assert list(store.storage.files("datasets")) == [f"datasets/{young}/upload"]
     with store.transaction() as tx:
         assert tx.get_one(Dataset, old).wrapped_key is None
     assert not [f for f in store.settings.data_dir.glob("*.db*") if wrapped_key in f.read_bytes()]
 
 
-def test_only_old_files_that_no_record_names_are_removed(store, admin):
-    dataset = add_dataset(store, admin)
-    add_job(store, admin, dataset)
+def test_only_files_that_the_records_disown_are_removed(store, admin):
+    dataset, deleted = add_dataset(store, admin), add_dataset(store, admin)
+    ended, running = add_job(store, admin, dataset), add_job(store, admin, dataset)
     do_next(store)
-    named = {path for path, _ in store.storage.files()}
-    for stray in (f"datasets/{dataset}/job_0-lost/release", "datasets/ds_0/upload"):
-        store.storage.put_encrypted(stray, b".")
-    (store.settings.data_dir / "files/datasets/ds_0/upload#1").write_bytes(b"half a file")
-    for file in (store.settings.data_dir / "files").rglob("*"):
+    with store.transaction() as tx:
+        delete_dataset(tx, admin, deleted)
+    for path in (f"{dataset}/{running}-now/release", "ds_of_another_database/upload"):
+        store.storage.put_encrypted(f"datasets/{path}", b".")
+    kept = set(store.storage.files())
+    for stray in (f"{dataset}/{ended}-lost/release", f"{deleted}/upload"):
+        store.storage.put_encrypted(f"datasets/{stray}", b".")
+    files = store.settings.data_dir / "files"
+    (files / f"datasets/{deleted}/upload#1").write_bytes(b"half a file")
+    for file in files.rglob("*"):
         os.utime(file, (0, 0))
-    store.storage.put_encrypted("datasets/ds_1/upload", b"still arriving")
+    (arriving := files / f"datasets/{dataset}/upload#1").write_bytes(b"half a file")
     remove_strays(store)
-    assert {path for path, _ in store.storage.files()} == named | {"datasets/ds_1/upload"}
-    assert not (store.settings.data_dir / "files/datasets/ds_0").exists()
+    assert set(store.storage.files()) == kept
+    assert arriving.exists()
+    assert not (files / "datasets" / deleted).exists()

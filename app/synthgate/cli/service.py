@@ -26,6 +26,7 @@ def operating() -> Iterator["Context"]:
     from synthgate.service.context import Context
     from synthgate.service.logs import configure_logs
     from synthgate.service.settings import Settings
+    from synthgate.service.storage import StorageError
 
     try:
         settings = Settings()
@@ -37,6 +38,8 @@ def operating() -> Iterator["Context"]:
         _stop("SYNTHGATE_DATABASE_URL is not a URL such as postgresql://user:password@host/name.")
     except OperationalError as error:
         _stop(f"The database cannot be used: {error.orig}")
+    except StorageError as error:
+        _stop(f"The file store cannot be used: {str(error.__cause__).splitlines()[0]}")
     except (SynthgateError, OSError) as error:
         _stop(str(error))
 
@@ -66,6 +69,7 @@ def serve(
             context.announce = announcer(broker_url.get_secret_value())
         else:
             installation.migrate(context)
+            typer.echo(f"The data folder is {context.settings.data_dir.resolve()}")
             embedded = EmbeddedWorker()
             context.announce = embedded.announce
             embedded.start()

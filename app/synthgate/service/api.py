@@ -1,10 +1,13 @@
 """The web application."""
 
+import json
+from contextlib import suppress
 from importlib.metadata import version
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, Depends, FastAPI, Request
 from fastapi_offline import FastAPIOffline
 
+from synthgate.errors import InputError
 from synthgate.service import health, methods, metrics, secure_runs
 from synthgate.service.approvals import routes as approvals
 from synthgate.service.audit import routes as audit
@@ -51,6 +54,17 @@ UNVERSIONED = [
 ]
 
 
+async def _whole_characters(request: Request) -> None:
+    """Python reads JSON that holds half a surrogate pair, which can then be stored nowhere."""
+    if request.scope["route"].body_field:
+        with suppress(json.JSONDecodeError, UnicodeDecodeError):  # validation refuses these
+            try:
+                json.dumps(await request.json(), ensure_ascii=False).encode()
+            except UnicodeEncodeError:
+                message = "The body holds half of a surrogate pair. Send whole characters."
+                raise InputError("invalid_request", message) from None
+
+
 def create_app(context: Context) -> FastAPI:
     app = FastAPIOffline(
         title="Synthgate",
@@ -65,8 +79,12 @@ def create_app(context: Context) -> FastAPI:
     )
     app.state.context = context
     app.state.watcher = Watcher(context)
-    app.state.metrics = metrics.Metrics(context)
-    v1 = APIRouter(prefix="/v1", responses=documented(400, 401, 403, 413, 422, 429, 503))
+    app.state.metrics = metrics.Metrics()
+    v1 = APIRouter(
+        prefix="/v1",
+        dependencies=[Depends(_whole_characters)],
+        responses=documented(400, 401, 403, 413, 422, 429, 503),
+    )
     for router in VERSIONED:
         v1.include_router(router)
     for router in (v1, *UNVERSIONED):

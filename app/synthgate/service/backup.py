@@ -9,6 +9,7 @@ from synthgate.errors import SynthgateError
 from synthgate.service.audit.service import record
 from synthgate.service.context import Context, Transaction
 from synthgate.service.db import SQLITE_FILE, Moment
+from synthgate.service.encryption import flush_to_disk
 from synthgate.service.installation import (
     check_installation,
     check_keys_and_files,
@@ -31,6 +32,7 @@ def back_up(context: Context, folder: Path) -> None:
     _copy(context, backup)
     backup.engine.dispose()
     draft.rename(folder)  # so that a backup which was cut short cannot pass as whole
+    flush_to_disk(folder.parent)
 
 
 def restore(context: Context, folder: Path) -> None:
@@ -42,6 +44,12 @@ def restore(context: Context, folder: Path) -> None:
             raise SynthgateError(
                 "store_not_empty", "Restore into a new database, before `migrate` or `serve`."
             )
+    if any(context.storage.files("datasets")):  # a deletion in one would take the other's files
+        raise SynthgateError(
+            "store_not_empty",
+            "The data folder or bucket holds datasets, which another database may need. Restore "
+            "into an empty one, with the master key in place.",
+        )
     backup = _in_folder(context, folder)
     backup.master_keys = context.master_keys
     check_keys_and_files(backup)

@@ -26,6 +26,14 @@ from synthgate.service.settings import Settings
 
 SQLITE_FILE = "synthgate.db"
 PATIENCE_SECONDS = 30
+POSTGRES_DEFAULTS = {
+    "client_encoding": "utf8",  # or a SQL_ASCII database would answer in bytes
+    "connect_timeout": "5",
+    # Together these notice a server that vanished while we waited for its answer.
+    "keepalives_idle": "10",
+    "keepalives_interval": "5",
+    "tcp_user_timeout": f"{PATIENCE_SECONDS * 1000}",
+}
 OUTAGE = (OperationalError, InterfaceError, InternalError, TimeoutError)
 """What may pass. `InternalError` covers a transaction that idled too long, and a standby."""
 
@@ -97,19 +105,27 @@ def connect(settings: Settings) -> Engine:
     url = database_url(settings)
     shared: dict[str, Any] = {"hide_parameters": True, "pool_size": 10, "max_overflow": 10}
     if url.get_backend_name() == "postgresql":
-        options = {
-            "connect_timeout": 5,
-            "tcp_user_timeout": PATIENCE_SECONDS * 1000,
-            # A frozen process must not keep its locks for ever.
-            "options": f"-c idle_in_transaction_session_timeout={PATIENCE_SECONDS}s",
-        }
-        return create_engine(url, pool_pre_ping=True, connect_args=options, **shared)
+        url = url.set(query={**POSTGRES_DEFAULTS, **url.query})
+        engine = create_engine(url, pool_pre_ping=True, **shared)
+        event.listen(engine, "connect", _configure_postgres)
+        return engine
+    if sqlite3.sqlite_version_info < (3, 35):  # for RETURNING
+        message = "This Python's SQLite is older than 3.35. Use another Python, or PostgreSQL."
+        raise SynthgateError("bad_setting", message)
     # The driver begins a transaction at the first write. Reads before it take no lock and see
     # what is committed, as they do in PostgreSQL.
     options = {"timeout": PATIENCE_SECONDS, "isolation_level": "IMMEDIATE"}
     engine = create_engine(url, connect_args=options, **shared)
     event.listen(engine, "connect", _configure_sqlite)
     return engine
+
+
+def _configure_postgres(connection: Any, _: object) -> None:
+    # A frozen process must not keep its locks for ever.
+    connection.execute(f"SET idle_in_transaction_session_timeout = '{PATIENCE_SECONDS}s'")
+    # Whatever the server's default: a read after a lock must see what its last holder wrote.
+    connection.execute("SET default_transaction_isolation = 'read committed'")
+    connection.commit()
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:

@@ -7,7 +7,7 @@ from alembic.config import Config
 from alembic.runtime.migration import MigrationContext
 from alembic.script import ScriptDirectory
 from cryptography.fernet import InvalidToken
-from sqlalchemy import select
+from sqlalchemy import func, select
 from sqlalchemy.orm import Mapped, mapped_column
 
 from synthgate.errors import SynthgateError
@@ -55,8 +55,16 @@ def upgrade(tx: Transaction, revision: str = "head") -> None:
     if not tx.on_postgres:  # SQLite alters a table by dropping it and copying it back
         tx.connection().exec_driver_sql("PRAGMA foreign_keys=OFF")
     tx.lock("migrate")
-    stored_revision(tx)
+    if stored_revision(tx) is None and tx.on_postgres:
+        _check_encoding(tx)
     command.upgrade(alembic_config(tx), revision)
+
+
+def _check_encoding(tx: Transaction) -> None:
+    encoding = tx.scalar(select(func.current_setting("server_encoding")))
+    if encoding not in ("UTF8", "SQL_ASCII"):  # the second stores any bytes
+        message = f"A {encoding} database cannot hold every name. Create one with ENCODING 'UTF8'."
+        raise SynthgateError("bad_setting", message)
 
 
 def migrate(context: Context) -> None:

@@ -126,11 +126,10 @@ class Storage:
             return bool(self.store.head(path))
         return False
 
-    def files(self, folder: str | None = None) -> Iterator[tuple[str, datetime]]:
-        """Each file's path, and when it was written."""
+    def files(self, folder: str | None = None) -> Iterator[str]:
         with _reported():
             for batch in self.store.list(folder):
-                yield from ((file["path"], file["last_modified"]) for file in batch)
+                yield from (file["path"] for file in batch)
 
     def remove_scraps(self, before: datetime) -> None:
         """Remove what a killed process left half written, which obstore does not list."""
@@ -144,12 +143,12 @@ class Storage:
             self.store.delete(path)
 
     def delete_folder(self, folder: str) -> None:
-        for path, _ in list(self.files(folder)):
+        for path in list(self.files(folder)):
             self.delete(path)
 
     def copy_to(self, other: "Storage") -> None:
         """Copy every file as it is, still encrypted."""
-        for path, _ in self.files():
+        for path in self.files():
             with _reported(), suppress(FileNotFoundError):  # it was deleted meanwhile
                 file = self.store.get(path)
                 small = file.meta["size"] < CHUNK_BYTES

@@ -22,6 +22,7 @@ log = structlog.get_logger()
 def guard_access(app: FastAPI) -> None:
     allowed = app.state.context.settings.requests_per_minute
     app.state.requests = Throttle(per_minute=allowed, burst=allowed)
+    app.state.wrong_keys = Throttle(per_minute=60, burst=600)
     app.state.refusals = Throttle(per_minute=1, burst=60)
     app.add_exception_handler(Refusal, _refuse)
 

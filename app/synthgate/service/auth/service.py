@@ -24,6 +24,8 @@ from synthgate.service.db import new_id, now
 from synthgate.service.paging import Page, Window, page
 from synthgate.service.problems import Conflict, Unauthenticated
 
+BOOTSTRAP = "bootstrap"
+
 
 class Lapsed(Unauthenticated):
     """The caller is known but no longer admitted, so the refusal belongs in the audit trail."""
@@ -122,7 +124,10 @@ def recipient_names(tx: Transaction, caller: Caller) -> list[str]:
 def revoke(tx: Transaction, caller: Caller, kind: type[ApiKey | Member], id: str) -> None:
     """It bites at the next request. Revoking twice is harmless."""
     noun = "key" if kind is ApiKey else "member"
-    identity: Identity = find(tx, caller, kind, id, noun)
+    _revoke(tx, caller, find(tx, caller, kind, id, noun), noun)
+
+
+def _revoke(tx: Transaction, caller: Caller | None, identity: Identity, noun: str) -> None:
     if not identity.revoked_at:
         identity.revoked_at = now()
         record(tx, caller, f"{noun}.revoked", identity, name=identity.name)
@@ -148,5 +153,8 @@ def bootstrap(tx: Transaction) -> str | None:
     known = select(ApiKey).where(ApiKey.sha256 == _hash(given)) if given else select(ApiKey)
     if tx.scalar(known.limit(1)):
         return None
-    made = add_key(tx, None, project.id, KeyRequest(name="bootstrap", role="admin"), given)
+    # Whoever changes the setting because the key got out expects the old one to stop working.
+    for old in tx.scalars(select(ApiKey).filter_by(name=BOOTSTRAP, created_by=None)).all():
+        _revoke(tx, None, old, "key")
+    made = add_key(tx, None, project.id, KeyRequest(name=BOOTSTRAP, role="admin"), given)
     return None if given else made.key

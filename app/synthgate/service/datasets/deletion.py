@@ -15,8 +15,8 @@ from synthgate.service.jobs.models import UNFINISHED, Job
 from synthgate.service.jobs.service import end_job
 from synthgate.service.tasks.service import withdraw
 
-STRAY_AGE = timedelta(days=1)
-"""A file is written before the row that names it, so a young one is not yet a stray."""
+SCRAP_AGE = timedelta(days=1)
+"""A half-written file that is younger may still be growing."""
 
 
 def delete_dataset(tx: Transaction, caller: Caller, id: str) -> None:
@@ -61,13 +61,18 @@ def apply_retention(context: Context) -> None:
 
 
 def remove_strays(context: Context) -> None:
-    """Delete what a lost attempt, a broken upload or an interrupted deletion left behind."""
-    before = now() - STRAY_AGE - timedelta(seconds=context.settings.job_seconds)
+    """Delete what a lost attempt, a killed writer or an interrupted deletion left behind.
+
+    A file that this database knows nothing of stays: it may be another database's, as when a
+    process is started with the wrong one.
+    """
     with context.transaction() as tx:
-        kept = set(tx.scalars(select(Job.folder).where(Job.folder.is_not(None))))
-        live = tx.scalars(select(Dataset.id).where(Dataset.status != "deleted"))
-        kept.update(f"datasets/{id}" for id in live)
-    context.storage.remove_scraps(before)
-    for path, written in list(context.storage.files("datasets")):
-        if written < before and path.rpartition("/")[0] not in kept:
+        deleted = set(tx.scalars(select(Dataset.id).where(Dataset.status == "deleted")))
+        ended = select(Job.id, Job.folder).where(Job.status.not_in(UNFINISHED))
+        folders = dict(tx.execute(ended).all())
+    context.storage.remove_scraps(now() - SCRAP_AGE)
+    for path in list(context.storage.files("datasets")):
+        folder = path.rpartition("/")[0]
+        job_id = folder.rpartition("/")[2].partition("-")[0]
+        if path.split("/")[1] in deleted or folders.get(job_id, folder) != folder:
             context.storage.delete(path)

@@ -1,6 +1,6 @@
 """The task of writing a release in one format, and hashing it. See `tasks.service.Work`.
 
-A large workbook takes minutes and gigabytes to write. So a worker does it, and only once a download
+That takes the whole table into memory. So a worker does it, under its cap, and only once a download
 or a certificate wants it: neither the job nor the API process pays for it.
 """
 

@@ -1,11 +1,14 @@
 """Celery, set up to lose nothing and hang on nothing when Redis fails."""
 
+import ssl
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from threading import Semaphore
 
 import structlog
 from celery import Celery
+
+from synthgate.errors import SynthgateError
 
 TASK_NAME = "synthgate.work"
 TIMEOUT_SECONDS = 2
@@ -14,6 +17,9 @@ log = structlog.get_logger()
 
 
 def celery_app(broker_url: str) -> Celery:
+    if not broker_url.startswith(("redis://", "rediss://")):  # Celery takes the rest for RabbitMQ
+        message = "SYNTHGATE_BROKER_URL must be a URL such as redis://:password@host:6379/0."
+        raise SynthgateError("bad_setting", message)
     app = Celery("synthgate", broker=broker_url, set_as_current=False)
     app.conf.update(
         task_default_queue="synthgate",
@@ -32,6 +38,8 @@ def celery_app(broker_url: str) -> Celery:
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
+    if broker_url.startswith("rediss://"):  # by default, it would trust any certificate
+        app.conf.broker_use_ssl = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     return app
 
 
