@@ -3,14 +3,19 @@
 import gzip
 import io
 import json
+import lzma
+import re
 import zipfile
-from datetime import date
+from datetime import date, datetime
 
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from synthgate.engine.tables.profile import profile
 from synthgate.errors import InputError
-from tests.tables.files import cells, content, read, workbook
+from tests.tables.files import cells, content, package_file, read, workbook
 
 HEADER = "name,age,pay,seen"
 ROWS = [
@@ -64,11 +69,33 @@ SAME = {
     "zip": zipped(**{"data/people.csv": CLEAN, "README.txt": "Hello", "__MACOSX/._people": "x"}),
     "JSON Lines": "".join(json.dumps(record) + "\n" for record in RECORDS),
     "JSON array": json.dumps(RECORDS, indent=2),
+    "xz": lzma.compress(CLEAN.encode()),
+    "R's write.table": re.sub(
+        r"(?m)^([^,]+)", r'"\1"', CLEAN.strip().replace(",,", ",NA,")
+    ).replace(",", " "),
+    "each line in one cell": "".join(f'"{line}"\r\n' for line in [HEADER, *ROWS]),
+    "one line in one cell": CLEAN.replace(ROWS[1], f'"{ROWS[1]}"'),
+    "formulas that hold text": re.sub(r"(?m)^(\w+ \w+)", r'="\1"', CLEAN),
+    "Oracle's dates": CLEAN.replace("2024-01-31", "31-JAN-24 12.00.00.000000 AM"),
+    "Spanish dates": CLEAN.replace("2024-01-31", "31 de enero de 2024"),
+    "Polish dates": CLEAN.replace("2023-12-01", "1 grudnia 2023"),
+    "JSON from a web service": json.dumps({"meta": {"page": 1}, "body": {"rows": RECORDS}}),
+    **{
+        f"JSON by {orient}": pd.DataFrame(RECORDS).to_json(orient=orient)
+        for orient in ("columns", "index", "split")
+    },
     "xlsx": workbook(people=[list(EXPECTED), *CELLS]),
 }
 WITH_MARGINS = {
     "title rows": ("Clinic export\nMade on 5 May, by us\n\n" + CLEAN, "above the header"),
     "padded title": ("Clinic export,,,\n,,,\n" + CLEAN, "above the header"),
+    "comments": ("# one, two, three, four, five\n" + CLEAN, "above the header"),
+    "psql": (
+        CLEAN.replace(",", " | ").replace("seen", "seen\n--+--+--+--") + "(4 rows)\n",
+        "1 row",
+    ),
+    "sqlcmd": (CLEAN.replace("seen", "seen\n----,---,---,----"), "further header row"),
+    "COPY": (CLEAN.replace(",,", ",\\N,").replace(",", "\t") + "\\.\n", "1 row of totals"),
     "sep line": ("sep=;\n" + CLEAN.replace(",", ";"), "above the header"),
     "blank rows": (CLEAN.replace("\nRené", "\n\n,,,\nRené"), "2 blank rows, from line 5"),
     "empty columns": (CLEAN.replace("\n", ",,\n"), "2 empty columns"),
@@ -157,6 +184,20 @@ def test_a_row_with_too_many_cells_gives_the_line_and_both_counts():
         (b"$FL2@(#) secret", "unreadable_file"),
         (b'{"a": 1}\n{"a": secret}\n', "invalid_json"),
         (zipped(a=CLEAN, b=CLEAN), "not_one_table"),
+        (zipped(), "empty_file"),
+        (b'{"a": [{"x": 1}], "b": [{"x": "secret"}]}', "not_one_table"),
+        (b'[["secret", 1], ["b", 2]]', "invalid_json"),
+        (b"INSERT INTO t VALUES ('secret', 1);\n" * 3, "unsupported_format"),
+        (b"<html><table><tr><td>secret</td></tr></table></html>", "unsupported_format"),
+        (zipped(**{"META-INF/manifest.xml": "secret"}), "unsupported_format"),
+        (
+            b"name      age town\n" + b"secret, A  34 Ayr\nB          51 Ely\n" * 3,
+            "unsupported_format",
+        ),
+        (
+            package_file(pd.DataFrame({"a": ["secrete"]}), "xport").replace(b"rete", b"ret\xe9"),
+            "wrong_encoding",
+        ),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -217,4 +258,43 @@ def test_json_records_may_be_nested_and_differ_in_their_keys():
         "c": ("category", ["[1, 2]", None]),
         "d": ("boolean", [None, "true"]),
         "e": ("category", [None, "9007199254740993"]),
+    }
+
+
+def test_quotation_marks_escaped_with_a_backslash():
+    table = read("a,b\n" + "1,x\n" * 100 + '2,"say \\"hi\\", Al"\n')
+    assert cells(table["b"])[-1] == 'say "hi", Al'
+    assert cells(read('a,b\n"C:\\",1\n"\\""",2\n')["a"]) == ["C:\\", '\\"']
+
+
+def test_a_cell_merged_down_a_column_holds_its_value_in_each_row():
+    frame = pd.DataFrame({"ward": list("aabb"), "bed": [1, 2, 1, 2], "age": [30, 40, 50, 60]})
+    frame.set_index(["ward", "bed"]).to_excel(sink := io.BytesIO(), startrow=2, startcol=1)
+    assert content(read(sink.getvalue())) == content(read(frame))
+
+
+def test_other_sheets_are_listed_unless_empty_and_reported_if_they_continue_the_table():
+    table = [list(EXPECTED), *CELLS]
+    first = read(workbook(north=table, south=[["Title"], *table], blank=[]))
+    assert first.layout.sheets == ("north", "south")
+    assert "'south' has the same columns" in first.notices[0]
+    assert read(workbook(north=table, blank=[])).notices == ()
+
+
+def test_formulas_that_were_never_calculated_are_reported():
+    assert "no stored result" in read(workbook(s=[["a", "b"], [1, "=A2*2"]])).notices[0]
+
+
+def test_a_workbook_can_be_chosen_from_a_zip():
+    books = zipped(a=workbook(s=[["x"], [1]]), b=workbook(s=[["y"], [2]]))
+    assert read(books, sheet="b").names == ["y"]
+
+
+def test_parquet_from_spark():
+    table = pa.table({"until": [datetime(9999, 12, 31)], "home": [{"zip": "02116", "floor": 2}]})
+    pq.write_table(table, sink := io.BytesIO(), use_deprecated_int96_timestamps=True)
+    assert content(read(sink.getvalue())) == {
+        "until": ("date", ["9999-12-31"]),
+        "home.zip": ("category", ["02116"]),
+        "home.floor": ("integer", [2]),
     }

@@ -175,3 +175,8 @@ def test_a_cell_too_long_for_a_workbook_is_refused():
     assert write_table(read(pd.DataFrame({"x": ["é" * 32_767]})), "xlsx")
     with pytest.raises(LimitError, match="32,767 characters"):
         write_table(read(pd.DataFrame({"x": ["😀" * 16_384]})), "xlsx")
+
+
+def test_a_categorical_does_not_list_real_values_that_the_release_left_out():
+    table = read(pd.DataFrame({"illness": pd.Categorical(["flu", "flu", "rare"])}))
+    assert list(to_frame(table.take(slice(2)))["illness"].cat.categories) == ["flu"]

@@ -79,6 +79,8 @@ def test_measurements_and_codes_are_not_identifiers(name):
         ("ZIP", "quasi_identifier"),
         ("age_first_drink", "other"),
         ("percentage", "other"),
+        ("cp", "other"),
+        ("birth_weight", "other"),
         ("hiv_status", "sensitive"),
         ("AnnualIncome", "sensitive"),
     ],
@@ -108,6 +110,14 @@ def test_identifiers_of_the_public_tables_are_exactly_the_documented_ones(shared
     found = profile(read(table_path(name)))
     assert set(found.named("identifier")) == ROLES[name].minted
     assert found.person_id == ROLES[name].person_id
+
+
+@pytest.mark.slow
+def test_no_format_s_library_is_loaded_before_it_is_used():
+    libraries = {"chardet", "clevercsv", "python_calamine", "pyreadstat", "pyarrow.parquet"}
+    modules = ", ".join(f"synthgate.engine.tables.{m}" for m in ("reading", "writing"))
+    check = f"import sys, {modules}; assert not {libraries} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
 
 
 def test_the_models_import_no_array_library():

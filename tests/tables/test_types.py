@@ -10,7 +10,7 @@ from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.source import ReadOptions
 from synthgate.engine.tables.writing import write_table
 from synthgate.errors import InputError
-from tests.tables.files import cells, column, one_column, read
+from tests.tables.files import cells, column, one_column, read, read_both, unequal_columns
 
 # What is written, its type, and what it means.
 COLUMNS = [
@@ -83,6 +83,31 @@ def test_the_short_cut_for_large_files_of_amounts_changes_nothing():
     table = read(data)
     assert [column.ordered for column in table] == [True, False, False, True, True, True]
     assert write_table(table, "csv").decode() == data
+
+
+def test_the_short_cut_for_wide_files_changes_nothing():
+    rng = np.random.default_rng(0)
+    kinds = ["{:.2f}", "{:g}", "{:.0f}", "{:.3f}", "{:05.0f}", "2024{:04.0f}", "{:.1e}"]
+    columns = {
+        f"c{n}": [kind.format(x) if x > 105 else "" for x in rng.uniform(101, 128, 1000)]
+        for n, kind in enumerate([*kinds[:3] * 32, *kinds])
+    }
+
+    def as_read(names):
+        rows = [names, *zip(*map(columns.get, names), strict=True)]
+        return [(c.type, c.style, cells(c)) for c in read("\n".join(map(",".join, rows)))]
+
+    few = [*list(columns)[:6], *list(columns)[-7:]]
+    wide = as_read(list(columns))
+    assert [*wide[:6], *wide[-7:]] == as_read(few)
+
+
+def test_two_digit_years_that_run_on_across_2040_are_all_in_the_past():
+    years = range(1925, 2006)
+    short, full = (one_column(f"13.01.{str(y)[-n:]}" for y in years) for n in (2, 4))
+    assert cells(read(short)["x"]) == [f"{year}-01-13" for year in years]
+    assert unequal_columns(*read_both(short, full)) == []
+    assert cells(column("13.01.24", "13.01.35")) == ["2024-01-13", "2035-01-13"]
 
 
 def test_excel_day_counts_are_dates_where_the_name_says_so():

@@ -118,8 +118,6 @@ class Sheet:
     notices: tuple[str, ...] = ()
     short: NDArray[np.int64] | tuple[()] = ()
     """The lines that had fewer cells than the header."""
-    alike: tuple[str, ...] = ()
-    """Sheets of the workbook that were passed over, though they have columns of these names."""
 
 
 def tidied(text: pa.Array) -> pa.Array:

@@ -114,7 +114,8 @@ def _common(column: Column, person: NDArray[np.intp], min_count: int) -> NDArray
     """The values that at least `min_count` people hold, in order."""
     known = ~column.missing
     values, codes = np.unique(column.values[known], return_inverse=True)
-    held = np.unique(person[known] * len(values) + codes) % max(len(values), 1)
+    pairs = np.sort(person[known] * len(values) + codes)  # far faster than np.unique's hashing
+    held = pairs[np.diff(pairs, prepend=-1) > 0] % max(len(values), 1)
     return values[np.bincount(held, minlength=len(values)) >= min_count]
 
 

@@ -1,7 +1,6 @@
 """Files and DataFrames as typed tables, all those of a job under one schema and vocabulary."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from itertools import filterfalse
 
@@ -12,7 +11,7 @@ from synthgate.engine.tables.alignment.coded import Matched, match_codes
 from synthgate.engine.tables.alignment.ordered import match_values
 from synthgate.engine.tables.cells import Cells, Codebook, Sheet
 from synthgate.engine.tables.formats import open_sheet
-from synthgate.engine.tables.inference.candidates import Habits, day_first
+from synthgate.engine.tables.inference.candidates import Habits
 from synthgate.engine.tables.inference.columns import Typed, infer
 from synthgate.engine.tables.levels import flags
 from synthgate.engine.tables.names import match_names, tidy_names
@@ -70,13 +69,6 @@ class Schema:
 
     def add(self, sheet: Sheet, options: ReadOptions) -> Table:
         """Type a sheet: the columns seen before by their references, and the others afresh."""
-        if self.real_names and sheet.alike:
-            raise InputError(
-                "not_one_table",
-                f"The workbook has the same columns on the sheets {sheet.layout.sheet!r} and "
-                f"{sheet.alike[0]!r}, and only one could be assessed. Send a workbook with one "
-                "table, or name the sheet with `sheet`.",
-            )
         asked = _options_by_column(sheet, options)
         names = match_names(self.references, asked)
         columns, notices = {}, list(sheet.notices)
@@ -173,28 +165,13 @@ def _infer(
         typed = infer(cells, asked[cells.name], habits, sheet.lines)
         references[cells.name] = Reference(typed, cells.codebook, asked[cells.name].missing or ())
         doubtful += [cells] if typed.twin is not None else []
-    habits = _shown(habits, (r.typed for r in references.values() if r.typed.twin is None))
+    habits = habits.shown_by(
+        [r.typed.column.style for r in references.values() if r.typed.twin is None]
+    )
     for cells in doubtful if habits.mark_shown or habits.order_shown else ():
         typed = infer(cells, asked[cells.name], habits, sheet.lines)
         references[cells.name] = replace(references[cells.name], typed=typed)
     return references
-
-
-def _shown(habits: Habits, certain: Iterable[Typed]) -> Habits:
-    """The habits that most of the columns with one reading show."""
-    styles = [typed.column.style for typed in certain]
-    marks = Counter(
-        style.decimal_mark
-        for style in styles
-        if not style.date_format
-        and (style.decimals or style.places or style.thousands in (".", ","))
-    )
-    orders = Counter(order for order in map(day_first, styles) if order is not None)
-    if marks:
-        habits = replace(habits, decimal_mark=marks.most_common(1)[0][0], mark_shown=True)
-    if orders:
-        habits = replace(habits, day_first=orders.most_common(1)[0][0], order_shown=True)
-    return habits
 
 
 def _match(real: Reference, cells: Cells, asked: ColumnOptions) -> Matched:

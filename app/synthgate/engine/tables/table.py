@@ -59,6 +59,7 @@ class Layout:
     header_row: int | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    """All of a workbook's that are not empty, hidden ones included."""
 
 
 @dataclass(frozen=True, eq=False)

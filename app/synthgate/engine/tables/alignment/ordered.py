@@ -118,7 +118,7 @@ def _as_dates(real: Column, cells: Cells, asked: ColumnOptions) -> Iterator[Valu
     if asked.date_format:
         forms.insert(0, dates.form_of(asked.date_format))
     latest = np.nanmax(real.values, initial=0) * (DAY if real.type == "date" else 1)
-    last_year = dates.LAST_YEAR if "%y" in style.date_format else _year(np.array([latest]))[0]
+    last_year = int(_year(np.array([latest]))[0])
     for form in (form for form in forms if form not in dates.SERIALS):
         moments = dates.read_dates(cells.text, form)
         if np.isnan(moments.clock).all():
@@ -127,10 +127,10 @@ def _as_dates(real: Column, cells: Cells, asked: ColumnOptions) -> Iterator[Valu
         if moments.offsets.any() or style.utc_offset:
             yield from (moments.clock, moments.clock + style.utc_offset)
         if "%y" in moments.style.date_format:
-            yield dates.read_dates(cells.text, form, int(last_year)).clock
+            yield dates.read_dates(cells.text, form, last_year).clock
         elif "%y" in style.date_format:
             short = dates.spell_dates(moments.clock, style).fill_null("")
-            yield dates.read_dates(short, own).clock
+            yield from (dates.read_dates(short, own, year).clock for year in (None, last_year))
         if asked.date_format and form == forms[0]:
             return
     for numbers, _ in _numbers(cells, ".", asked):

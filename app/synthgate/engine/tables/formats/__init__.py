@@ -23,7 +23,7 @@ def open_sheet(source: Source, limits: Limits) -> Sheet:
     if isinstance(data, Path):
         try:
             limits.check(bytes=data.stat().st_size)
-            data, name = data.read_bytes(), name or data.name
+            name, data = name or data.name, data.read_bytes()
         except OSError as error:
             message = f"Cannot open {error.filename}: {error.strerror}."
             raise InputError("unreadable_file", message) from None
@@ -55,7 +55,9 @@ def _read(data: bytes, format: str, name: str, options: ReadOptions, limits: Lim
         return packages.read(data, format, options, limits)
     text, encoding = as_utf8(data, options.encoding)
     named_json = re.search(r"(?i)\.(jsonl?|ndjson)\b", name)
-    if (named_json or re.match(rb'\s*(\[\s*)?\{\s*"', text)) and not options.delimiter:
+    if (
+        named_json or re.match(rb'\s*(\[\s*)?\{\s*"|\s*\[\s*\[["\d]', text)
+    ) and not options.delimiter:
         return json_lines.read(text, encoding, limits)
     return delimited.read(text, encoding, options, limits)
 

@@ -14,11 +14,19 @@ from itertools import chain, islice
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from synthgate.engine.tables.cells import Cells, Sheet, gather
 from synthgate.engine.tables.formats.amounts import SAMPLE, read_amounts
-from synthgate.engine.tables.formats.dialect import Dialect, dialect_of, with_doubled_quotes
+from synthgate.engine.tables.formats.dialect import (
+    DELIMITERS,
+    SNIFFED_BYTES,
+    Dialect,
+    dialect_of,
+    split_line,
+    with_doubled_quotes,
+)
 from synthgate.engine.tables.formats.surroundings import (
     HEAD_ROWS,
     Head,
@@ -102,6 +110,13 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
     text = Text(with_doubled_quotes(data, dialect.delimiter), dialect, limits)
     total = text.count_lines()
     first = _first_rows(text, head_size(options))
+    if (
+        not options.delimiter
+        and data[:1] == b'"'
+        and _are_whole_lines([row for _, row in first if row])
+    ):
+        lines = "\n".join("".join(row) for _, row in text.rows()).encode()
+        return read(lines, encoding, options, limits)
     head = find_head([row for _, row in first], [line for line, _ in first], options.header_row)
     if data[:1] == b'"' and _has_row_names(head, [row for _, row in first[head.body :] if row]):
         head = replace(head, names=["", *head.names])
@@ -113,6 +128,8 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
         sheet = Sheet(columns, layout, np.arange(start, total + 1), head.notices)
     else:
         sheet = _read_irregular(text, head, layout)
+    if b'="' in data[:SNIFFED_BYTES]:
+        sheet.columns[:] = map(_without_formulas, sheet.columns)
     return trimmed(sheet, options, lambda: _rows_of_gaps(text, sheet))
 
 
@@ -124,6 +141,14 @@ def _first_rows(text: Text, count: int) -> list[tuple[int, list[str]]]:
         if (cells := cells + len(row)) > 200_000 and count == HEAD_ROWS:
             break
     return rows
+
+
+def _are_whole_lines(rows: list[list[str]]) -> bool:
+    """Whether each row is one quoted cell that holds a line of a table."""
+    if len(rows) < 2 or any(len(row) > 1 for row in rows):
+        return False
+    widths = ({len(split_line(row[0], mark)) for row in rows} for mark in DELIMITERS)
+    return any(len(width) == 1 and min(width) > 2 for width in widths)
 
 
 def _has_row_names(head: Head, rows: list[list[str]]) -> bool:
@@ -186,6 +211,9 @@ def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
 
     def body() -> Iterator[list[str]]:
         for line, row in islice(text.rows(), head.body, None):
+            if len(row) == 1 and width > 2:
+                cells = split_line(row[0], text.dialect.delimiter)
+                row = cells if len(cells) == width else row
             if len(row) > width and any(cell.strip() for cell in row[width:]):
                 raise InputError(
                     "too_many_cells",
@@ -203,6 +231,13 @@ def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
     return Sheet(
         columns, layout, np.array(lines, np.int64), head.notices, np.array(short, np.int64)
     )
+
+
+def _without_formulas(cells: Cells) -> Cells:
+    """Exports meant for Excel write a code as ="007", so that it keeps its zeros."""
+    if cells.numeric:
+        return cells
+    return cells.respelt(pc.replace_substring_regex(cells.values, r'^="([^"]*)"$', r"\1"))
 
 
 def _rows_of_gaps(text: Text, sheet: Sheet) -> np.ndarray:

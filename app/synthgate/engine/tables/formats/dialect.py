@@ -1,5 +1,6 @@
 """How a text file separates its cells and its lines."""
 
+import csv
 import re
 from dataclasses import dataclass
 
@@ -43,6 +44,13 @@ def with_doubled_quotes(data: bytes, delimiter: str) -> bytes:
     return re.sub(rb'\\(["\\])', lambda found: b'""' if found[1] == b'"' else found[1], data)
 
 
+def split_line(cell: str, delimiter: str) -> list[str]:
+    """A spreadsheet set to another delimiter takes a whole line for a cell, and saves it so."""
+    if "\n" in cell or "\r" in cell:
+        return [cell]
+    return next(csv.reader([cell], delimiter=delimiter))
+
+
 def _delimiter(lines: list[str], bare: list[str]) -> str:
     """`bare` has the lines that are not blank, with a letter in place of each quoted cell."""
     # Offered them all, the detector prefers the separator of a list that fills one column.
@@ -51,18 +59,25 @@ def _delimiter(lines: list[str], bare: list[str]) -> str:
         return throughout[0]
     if not throughout and _between_spaces(bare):
         return " "
-    import clevercsv
-
-    dialect = clevercsv.Detector().detect("\n".join(lines), throughout or list(DELIMITERS))
-    if dialect and dialect.delimiter:
-        return str(dialect.delimiter)
-    if not throughout and len(bare) > 2 and all(re.search(r"\S  +\S", line) for line in bare):
+    if not throughout and _lined_up(lines):
         raise InputError(
             "unsupported_format",
             "The file has columns of fixed width, and no delimiter that tells where each ends. "
             "Export the table as CSV.",
         )
-    return (*throughout, ",")[0]
+    import clevercsv
+
+    dialect = clevercsv.Detector().detect("\n".join(lines), throughout or list(DELIMITERS))
+    return str(dialect.delimiter) if dialect and dialect.delimiter else (*throughout, ",")[0]
+
+
+def _lined_up(lines: list[str]) -> bool:
+    """Whether spaces run down all the lines in two places, under a header with no delimiter."""
+    lines = [line for line in lines if re.search(r"\w", line)]
+    if len(lines) < 5 or set(lines[0]) & set(DELIMITERS):
+        return False
+    outline = "".join(" " if set(marks) == {" "} else "x" for marks in zip(*lines, strict=False))
+    return len(outline.split()) > 2
 
 
 def _between_spaces(bare: list[str]) -> bool:

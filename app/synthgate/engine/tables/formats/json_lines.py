@@ -77,8 +77,8 @@ def _records(value: dict[str, Any]) -> list[Any]:
     if kinds == {dict} and all(key.isdigit() for key in value):
         return parts
     if kinds == {dict} and all(key.isdigit() for key in parts[0]):
-        rows = dict.fromkeys(chain.from_iterable(parts))
-        return [{name: column.get(row) for name, column in value.items()} for row in rows]
+        keys = dict.fromkeys(chain.from_iterable(parts))
+        return [{name: column.get(key) for name, column in value.items()} for key in keys]
     inner = [rows for part in parts if type(part) is dict and len(rows := _records(part)) > 1]
     if len(inner) == 1:
         return inner[0]

@@ -32,7 +32,7 @@ NOT_READ = {
     "a SAS file from PROC CPORT": rb"\*\*COMPRESSED\*\* ",
     "an encrypted Parquet file": rb"PARE(?![ -~]{4})",
     "a PDF document": rb"%PDF-",
-    "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table[ >]|meta |style)",
+    "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table[ >]|tr>|meta |style)",
     "a tar, 7z, RAR or Zstandard archive": (
         rb"(?s).{257}ustar[\x00 ]|7z\xbc\xaf|Rar!\x1a|\x28\xb5\x2f\xfd"
     ),

@@ -28,7 +28,7 @@ TOTAL = re.compile(
 )
 # What a database's console draws under the header, and what it or DOS ends a table with.
 RULE = re.compile(r"[-+=: ]*-[-+=: ]*")
-END = re.compile(r"\+-[-+]*\+|\\\.|\x1a|\(\d+ \w+( \w+)?\)|\d+ rows? (in set|selected).*")
+END = re.compile(r"\+-[-+]*\+|\\\.|[\x00\x1a]+|\(\d+ \w+( \w+)?\)|\d+ rows? (in set|selected).*")
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,9 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
         if not captions(at) and (counts[at] > 1 or kinds[at].get(0) != "word"):
             break
         block.append(at)
-    header = max(block, key=lambda at: (_fullness(rows[at]), at + 1 in counts))
+    header = max(
+        block, key=lambda at: (rows[at][0][:2] != "# ", _fullness(rows[at]), at + 1 in counts)
+    )
     body = header + 1
     for at in block[block.index(header) + 1 :]:
         found = captions(at)

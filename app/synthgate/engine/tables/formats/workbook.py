@@ -45,39 +45,35 @@ def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Shee
         message = "The workbook is protected by a password. Save it without one."
         raise InputError("unreadable_file", message) from None
     listed = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-    names = tuple(s.name for s in listed)
-    if options.sheet is None:
-        listed.sort(key=lambda s: s.visible != calamine.SheetVisibleEnum.Visible)
-    elif not (listed := [s for s in listed if s.name == options.sheet]):
-        known = ", ".join(map(repr, names[:20]))
+    places = {s.name: n for n, s in enumerate(listed)}
+    if options.sheet not in (None, *places):
+        known = ", ".join(map(repr, list(places)[:20]))
         message = f"There is no sheet {options.sheet!r}. There are: {known}."
         raise InputError("unknown_sheet", message)
-    sheets = (book.get_sheet_by_name(s.name, load_merged_cells=True) for s in listed)
-    sheet = _first_table(sheets)
+    visible = calamine.SheetVisibleEnum.Visible
+    listed.sort(key=lambda s: (s.name != options.sheet, s.visible != visible))
+    sheets = [book.get_sheet_by_name(s.name, load_merged_cells=True) for s in listed]
+    sheet = sheets[0] if options.sheet else _first_table(sheets)
     limits.check(columns=sheet.width)
     head, rows = _split(sheet, options)
     columns = gather(rows, head.names, limits)
-    alike = tuple(other.name for other in sheets if _has_names(other, head.names))
-    if len(listed) > 1:
+    names = tuple(sorted((s.name for s in sheets if s.height), key=places.__getitem__))
+    if len(names) > 1 and not options.sheet:
         notice = f"Read the sheet {sheet.name!r}, one of {len(names)}. `sheet` picks another."
-        if alike:
+        if alike := [s.name for s in sheets if s is not sheet and _has_names(s, head.names)]:
             notice += f" The sheet {alike[0]!r} has the same columns, and its rows were left out."
         notices += (notice,)
     layout = Layout(format, header_row=head.row, sheet=sheet.name, sheets=names)
     lines = np.arange(len(columns[0].codes)) + head.body + 1
-    return trimmed(Sheet(columns, layout, lines, head.notices + notices, alike=alike), options)
+    return trimmed(Sheet(columns, layout, lines, head.notices + notices), options)
 
 
-def _first_table(sheets: Iterator["CalamineSheet"]) -> "CalamineSheet":
+def _first_table(sheets: list["CalamineSheet"]) -> "CalamineSheet":
     """The first with rows and columns, or else the longest."""
-    best = None
-    for sheet in sheets:
-        if sheet.height > 1 and sheet.width > 1:
-            return sheet
-        best = sheet if best is None or sheet.height > best.height else best
-    if best is None:
+    if not sheets:
         raise InputError("empty_file", "The workbook is empty: it has no sheet of cells.")
-    return best
+    tables = [sheet for sheet in sheets if sheet.height > 1 and sheet.width > 1]
+    return tables[0] if tables else max(sheets, key=lambda sheet: sheet.height)
 
 
 def _split(sheet: "CalamineSheet", options: ReadOptions) -> tuple[Head, Iterator[list[Any]]]:
@@ -122,7 +118,7 @@ def _surveyed(data: bytes, limits: Limits) -> tuple[str, ...]:
     archive = zipfile.ZipFile(io.BytesIO(data))
     # Python's reader refuses a member that runs on past its stated size.
     limits.check(bytes=sum(member.file_size for member in archive.infolist()))
-    uncalculated = False
+    uncalculated, held = False, 0
     for member in archive.infolist():
         rows, columns, tail = 0, 0, b""
         with archive.open(member) as stream:
@@ -132,7 +128,8 @@ def _surveyed(data: bytes, limits: Limits) -> tuple[str, ...]:
                 tail = chunk[-120:]
                 rows = max([rows, *map(int, {row for _, row in cells})])
                 columns = max([columns, *map(_column_number, {letters for letters, _ in cells})])
-                limits.check(bytes=rows * columns * CELL_BYTES)
+                limits.check(bytes=(held + rows * columns) * CELL_BYTES)
+        held += rows * columns
     notice = "Formulas with no stored result were read as empty. Save the workbook in Excel first."
     return (notice,) * uncalculated
 

@@ -1,6 +1,7 @@
 """The ways in which a column's cells can be read as numbers or dates, and which fits best."""
 
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,7 @@ from synthgate.engine.tables.notation.numerals import (
 )
 from synthgate.engine.tables.notation.spellings import are_markers
 from synthgate.engine.tables.source import ColumnOptions
+from synthgate.engine.tables.suggestions import lexicon
 from synthgate.engine.tables.suggestions.glossary import english
 from synthgate.engine.tables.table import Style
 
@@ -32,6 +34,22 @@ class Habits:
     mark_shown: bool = False
     day_first: bool = True
     order_shown: bool = False
+
+    def shown_by(self, styles: list[Style]) -> "Habits":
+        """The habits that most of these show, the styles of columns with one reading."""
+        habits = self
+        marks = Counter(
+            style.decimal_mark
+            for style in styles
+            if not style.date_format
+            and (style.decimals or style.places or style.thousands in (".", ","))
+        )
+        orders = Counter(order for order in map(day_first, styles) if order is not None)
+        if marks:
+            habits = replace(habits, decimal_mark=marks.most_common(1)[0][0], mark_shown=True)
+        if orders:
+            habits = replace(habits, day_first=orders.most_common(1)[0][0], order_shown=True)
+        return habits
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +87,7 @@ def best_readings(cells: Cells, asked: ColumnOptions, habits: Habits) -> list[Re
 
 def _are_excel_dates(name: str, values: NDArray[np.float64]) -> bool:
     """Named as dates, and ending between 1982 and 2064, which SAS's count of days would not."""
-    dated = {"date", "dob"} & (said := set(english(name))) and "to" not in said
+    dated = lexicon.DATED & (said := set(english(name))) and "to" not in said
     return bool(dated and np.nanmin(values) > 1000 and 30_000 < np.nanmax(values) < 60_000)
 
 

@@ -26,7 +26,7 @@ FORMS = (
 )
 # Counts from an epoch: the seconds in a unit, and the epoch in days since 1970.
 SERIALS = {"excel": (DAY, -25569), "sas": (DAY, -3653), "unix": (1, 0)}
-# Two-digit years fall in the century that ends here.
+# Two-digit years fall in the century that ends here, unless they run on across its end.
 LAST_YEAR = 2039
 FIRST_SECOND, LAST_SECOND = -62135596800, 253402300799
 
@@ -42,9 +42,10 @@ TOKEN = re.compile(r"(%[-^]?.)")
 NAME = f"(?:{'|'.join(MONTH_STARTS)})[a-zń]{{0,7}}"
 WEEKDAY = "(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
 ZONE = r"(?i)(z|utc|gmt|(utc|gmt)?[-+]\d\d(:?\d\d)?)$"
+# "~" stands for the separator.
 TIME = (
-    r"(?P<H>\d\d?):(?P<M>\d\d)(?::(?P<S>\d\d)(?:[.,](?P<f>\d{1,9}))?)?(?: ?(?P<p>[ap]m))?"
-    r" ?(?:z|utc|gmt)?(?:(?P<zs>[-+])(?P<zh>\d\d)(?::?(?P<zm>\d\d))?)?"
+    r"(?P<H>\d\d?)~(?P<M>\d\d)(?:~(?P<S>\d\d)(?:[.,](?P<f>\d{1,9}))?)?"
+    r"(?: ?(?P<p>[ap]\.? ?m\.?))? ?(?:z|utc|gmt)?(?:(?P<zs>[-+])(?P<zh>\d\d)(?::?(?P<zm>\d\d))?)?"
 )
 
 
@@ -85,7 +86,7 @@ def form_of(pattern: str) -> str:
     return form
 
 
-def read_dates(text: pa.Array, form: str, last_year: int = LAST_YEAR) -> Moments:
+def read_dates(text: pa.Array, form: str, last_year: int | None = None) -> Moments:
     """Read the texts that have this form, then any others in a form that has one meaning."""
     moments = _read_form(text, form, last_year)
     unread = np.flatnonzero(np.isnan(moments.clock))
@@ -170,7 +171,7 @@ def _field(moments: pa.Array, token: str, digits: int) -> pa.Array:
 def _regex(form: str) -> str:
     """A regular expression, for Python and Arrow alike, with a group for each field."""
     if not form:
-        return f"(?i)^{TIME}$"
+        return f"(?i)^{TIME.replace('~', ':')}$"
     letters = [token[-1] for token in TOKEN.findall(form)]
     named = bool({"b", "B"} & set(letters))
     packed = not named and len(form) == 2 * len(letters)
@@ -186,10 +187,11 @@ def _regex(form: str) -> str:
     if named and letters[0] in "bB":
         gap = "[-/., ]{1,2}"
     date = gap.join(fields.get(letter, f"(?P<b>{NAME})") for letter in letters)
-    return f"(?i)^{WEEKDAY}{date}(?:(?:[T: ]|, |  ){TIME})?$"
+    time = TIME.replace("~", "[:.]")  # Oracle's 13.05.00, which alone would be a date
+    return f"(?i)^{WEEKDAY}{date}(?:(?:[T: ]|, |  ){time})?$"
 
 
-def _read_form(text: pa.Array, form: str, last_year: int) -> Moments:
+def _read_form(text: pa.Array, form: str, last_year: int | None) -> Moments:
     matches = pc.extract_regex(text, _regex(form))
     found = flags(matches.is_valid())
     parts = dict(zip(matches.type.names, matches.filter(found).flatten(), strict=True))
@@ -202,6 +204,7 @@ def _read_form(text: pa.Array, form: str, last_year: int) -> Moments:
     year, day, hour = number("Y", 1970), number("d", 1), number("H")
     if "Y" in parts:
         two_digits = np.asarray(pc.binary_length(parts["Y"])) == 2
+        last_year = last_year or _century_end(np.unique(year[two_digits]))
         year = np.where(two_digits, last_year - (last_year - year) % 100, year)
     month = _month_numbers(parts["b"]) if "b" in parts else number("m", 1)
     first = ((year - 1970) * 12 + month - 1).astype("M8[M]")
@@ -212,7 +215,9 @@ def _read_form(text: pa.Array, form: str, last_year: int) -> Moments:
     minute, second = number("M"), number("S")
     valid &= (hour < 24) & (minute < 60) & (second < 60)
     half = pc.utf8_lower(parts["p"])
-    hour = np.where(flags(pc.equal(half, "")), hour, hour % 12 + 12 * flags(pc.equal(half, "pm")))
+    hour = np.where(
+        flags(pc.equal(half, "")), hour, hour % 12 + 12 * flags(pc.starts_with(half, "p"))
+    )
     places = pc.max(pc.binary_length(parts["f"])).as_py() or 0
     parts["f"] = pc.utf8_slice_codeunits(pc.utf8_rpad(parts["f"], 6, "0"), 0, 6)
     seconds = days.astype(np.int64) * DAY + hour * 3600 + minute * 60 + second
@@ -226,6 +231,16 @@ def _read_form(text: pa.Array, form: str, last_year: int) -> Moments:
     offsets[found] = np.where(west, -1, 1) * (number("zh") * 3600 + number("zm") * 60)
     pattern = _pattern(text.filter(found), form, parts) if found.any() else ""
     return Moments(clock, offsets, Style(date_format=pattern, places=places))
+
+
+def _century_end(years: NDArray[np.int64]) -> int:
+    """Births from 25 through 40 to 05 begin in 1925: the century ends at the widest gap."""
+    end = LAST_YEAR % 100
+    early, late = years[years <= end], years[years > end]
+    if not len(early) or not len(late) or late[0] - early[-1] > 5:
+        return LAST_YEAR
+    around = np.concatenate([late[-1:] - 100, early, late[:1]])
+    return 2000 + int(around[np.diff(around).argmax() + 1]) - 1
 
 
 def _month_numbers(names: pa.Array) -> NDArray[np.int64]:

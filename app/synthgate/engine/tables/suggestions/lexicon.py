@@ -44,6 +44,7 @@ MEASURES = word_set(
     volume size bytes assets"""
 )
 CODED = word_set("code cd diag diagnosis dx icd procedure proc cpt zip postcode")
+DATED = word_set("date dob birthdate born admitted discharged")
 TIMES = word_set("year yr month week day hour time timestamp date epoch ts rank")
 
 BIRTH, AGE, SEX = "a date of birth", "an age", "a sex or gender"

@@ -112,7 +112,9 @@ def as_series(column: Column) -> pd.Series:
         found = positions(column.levels.cast(TEXT), category_texts(dtype))
         codes = recoded(column.values, found)
         if np.array_equal(codes < 0, column.missing):
-            return pd.Series(pd.Categorical.from_codes(codes, dtype=dtype))
+            values = pd.Categorical.from_codes(codes, dtype=dtype)
+            # Unless they are a scale, the categories list real values that a release left out.
+            return pd.Series(values if dtype.ordered else values.remove_unused_categories())
     if str(dtype) == "category":
         dtype = "category"
     array = as_arrow(column)
