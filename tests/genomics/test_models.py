@@ -97,9 +97,9 @@ def test_imputation_fills_in_a_reference_haplotype():
 @pytest.mark.parametrize("method", METHODS[1:], ids=lambda method: method.name)
 def test_networks_learn_linkage(method):
     rng, real = np.random.default_rng(0), simulate(300, 40)
-    steps = {"rbm": 400, "gan": 500, "wgan": 200}[method.name.removeprefix("rec_")]
+    steps = {"rbm": 400, "gan": 800, "wgan": 500}[method.name.removeprefix("rec_")]
     release = method.fit(Lesson(real, rng), method.options(steps=steps))(501, rng)
     utility = assess_utility(CohortStudy(real, release))
     assert release.rows == 501
     assert utility.frequencies.value > 0.95
-    assert utility.ld.value > 0.15  # after so few steps; independent sites get 0
+    assert utility.ld.value > 0.6  # independent sites get 0

@@ -132,5 +132,5 @@ def _assumptions(spec: JobSpec, repeats: int, absent: int, making: bool) -> Iter
     else:
         yield (
             "The release's header lines, variant IDs and phenotypes were not assessed. The VCF "
-            "that this job writes has none of its own."
+            "that this job writes does not repeat them."
         )

@@ -12,7 +12,7 @@ from synthgate.engine.genomics.models.strands import Lesson, Sampler
 from synthgate.engine.synthesis.neural.gan import Players
 from synthgate.engine.synthesis.neural.layers import Dense, stack, through
 
-NOISE, STEPS, RATE, CRITIC_TIMES = 600, 1000, 4e-4, 2
+NOISE, STEPS, RATE, CRITIC_TIMES = 600, 1000, 2e-3, 2
 # The published widths grow with the strand, and so the weights with its square.
 MOST_WEIGHTS, LEAST_WIDTH = 250_000, 64
 PENALTY = 2
