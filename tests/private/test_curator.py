@@ -24,6 +24,12 @@ def test_the_budget_cannot_be_overspent():
         curator.common(np.zeros(2), 0.1, 2e-6)
 
 
+def test_one_persons_sign_does_not_show_in_a_common_zero():
+    for place in range(100):
+        zeros = np.insert(np.zeros(99), place, -0.0)
+        assert not np.signbit(Curator(1, 1e-6, 1).common(zeros, 1, 1e-6)[0]).any()
+
+
 def test_the_choice_follows_the_exponential_mechanism_among_the_allowed():
     curator, scores, rho = Curator(1e6, 0, 1), np.array([0.0, 2, 4, *[50] * 20]), 0.5
     chosen = [curator.best(scores, 2, rho, lambda index: index < 3) for _ in range(1200)]

@@ -49,7 +49,8 @@ class Curator:
     def common(self, values: Floats, rho: float, delta: float) -> tuple[Floats, Floats]:
         """The values that many people hold, with their noisy counts."""
         self._charge(delta=delta)
-        distinct, counts = np.unique(values, return_counts=True)
+        # Adding 0 turns -0 into 0, or one person's sign could stand for everybody's zero.
+        distinct, counts = np.unique(values + 0.0, return_counts=True)
         cap = self.rows_per_person
         shared = counts > cap
         noisy = self.noisy(counts[shared], rho)
