@@ -51,3 +51,8 @@ class S3(Daemon):
                 return client.put(url, content=b"." * 4096).is_success and client.delete(url)
         except httpx.TransportError:
             return False
+
+    def unfinished_uploads(self):
+        url = f"http://127.0.0.1:{self.ports['filer']}/buckets/synthgate/.uploads/"
+        listing = httpx.get(url, headers={"Accept": "application/json"}, trust_env=False)
+        return listing.json()["Entries"] or []

@@ -17,6 +17,7 @@ def test_with_no_settings_an_admin_key_is_made_and_shown_once(tmp_path):
         service.start_server()
         (key,) = re.findall(r"shown only this once: (\S+)", service.log.read_text())
         expect(200, Api(service.url, key).get("/v1/jobs"))
+        assert "already in use" in service.command("serve", "--port", service.port, status=2)
         assert service.data_dir.stat().st_mode & 0o077 == 0
         assert (service.data_dir / "master.key").stat().st_mode & 0o077 == 0
 
@@ -28,6 +29,7 @@ def test_a_wrong_setting_is_named_and_no_secret_is_shown(tmp_path):
         ("worker", {"broker_url": f"redis://127.0.0.1:{port}"}, "synthgate migrate"),
         ("migrate", {"database_url": f"postgresql://me:hunter2@127.0.0.1:{port}/x"}, "database"),
         ("migrate", {"master_key": "hunter2"}, "SYNTHGATE_MASTER_KEY"),
+        ("migrate", {"s3_endpoint": f"127.0.0.1:{port}"}, "s3_endpoint"),
         ("migrate", {"job_seconds": "hunter2"}, "job_seconds"),
     ]:
         printed = service.command(command, status=2, **settings)

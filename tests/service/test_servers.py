@@ -1,6 +1,7 @@
-"""Postgres and Redis as operators really have them set up."""
+"""Postgres, Redis and the settings as operators really have them."""
 
 import subprocess
+import traceback
 
 import psycopg
 import pytest
@@ -13,8 +14,9 @@ from synthgate.errors import SynthgateError
 from synthgate.service.api import create_app
 from synthgate.service.auth.service import bootstrap
 from synthgate.service.context import Context
+from synthgate.service.db import database_url
 from synthgate.service.installation import migrate
-from synthgate.service.settings import Settings
+from synthgate.service.settings import Settings, misspelt_settings
 from synthgate.service.tasks.broker import celery_app
 from tests.service.deployment import ADMIN_KEY, expect
 from tests.service.servers import Redis, free_port
@@ -92,3 +94,16 @@ def test_redis_over_tls_must_have_a_trusted_certificate(tmp_path):
         connect(f"?ssl_ca_certs={certificate}")
         with pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED"):
             connect()
+
+
+@pytest.mark.parametrize("url", ["hunter2", "postgres://me:hunter2", "postgres://me:a@hunter2@h/x"])
+def test_a_malformed_database_url_is_refused_without_being_quoted(url):
+    with pytest.raises(SynthgateError, match="SYNTHGATE_DATABASE_URL") as refusal:
+        database_url(Settings(database_url=url))
+    assert "hunter2" not in "".join(traceback.format_exception(refusal.value))
+
+
+def test_a_misspelt_setting_is_noticed(monkeypatch):
+    for name in ("RETENTION_DAY", "LIMITS__ROWS", "DATA_DIR", "API_KEY", "URL", "DATABASE_PORT"):
+        monkeypatch.setenv(f"SYNTHGATE_{name}", "1")
+    assert misspelt_settings() == {"SYNTHGATE_RETENTION_DAY": "SYNTHGATE_RETENTION_DAYS"}

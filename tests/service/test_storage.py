@@ -107,6 +107,15 @@ def test_wrong_credentials_fail_clearly(s3, tmp_path):
 
 
 @pytest.mark.slow
+def test_a_refused_stream_leaves_no_parts_in_the_bucket(s3, tmp_path):
+    storage = Storage(Settings(data_dir=tmp_path, **s3.settings))
+    for content in (b"", LARGE):
+        with pytest.raises(InputError):
+            asyncio.run(storage.write_stream("a/cut", KEY, in_chunks(content, InputError("", ""))))
+    assert s3.unfinished_uploads() == []
+
+
+@pytest.mark.slow
 def test_a_bucket_is_listed_past_its_first_page(s3, tmp_path):
     storage, paths = Storage(Settings(data_dir=tmp_path, **s3.settings)), set()
     for number in range(1005):

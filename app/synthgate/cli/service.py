@@ -1,6 +1,7 @@
 """The operator's commands. Their settings come from the environment."""
 
 import signal
+import socket
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -21,21 +22,21 @@ app = typer.Typer()
 def operating() -> Iterator["Context"]:
     """Open the store. What an operator can mend ends the command with a message, not a trace."""
     from pydantic import ValidationError
-    from sqlalchemy.exc import ArgumentError, OperationalError
+    from sqlalchemy.exc import OperationalError
 
     from synthgate.service.context import Context
     from synthgate.service.logs import configure_logs
-    from synthgate.service.settings import Settings
+    from synthgate.service.settings import Settings, misspelt_settings
     from synthgate.service.storage import StorageError
 
     try:
         settings = Settings()
         configure_logs(settings.log_level)
+        for name, meant in misspelt_settings().items():
+            typer.echo(f"Warning: {name} is not a setting. Did you mean {meant}?", err=True)
         yield Context(settings)
     except ValidationError as error:
         _stop(f"A SYNTHGATE_ setting is wrong. {explain(error.errors())}")
-    except ArgumentError:
-        _stop("SYNTHGATE_DATABASE_URL is not a URL such as postgresql://user:password@host/name.")
     except OperationalError as error:
         _stop(f"The database cannot be used: {error.orig}")
     except StorageError as error:
@@ -60,6 +61,9 @@ def serve(
     from synthgate.service.tasks.embedded import EmbeddedWorker
 
     with operating() as context, ExitStack() as stack:
+        # First, so that a second server migrates nothing under the one that is running.
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        socket.create_server((host, port), family=family).close()
         # uvicorn raises the signal again when it has stopped, which would skip the clearing up.
         signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
         if broker_url := context.settings.broker_url:

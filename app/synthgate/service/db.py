@@ -3,6 +3,7 @@
 import secrets
 import sqlite3
 import time
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, ClassVar
 
@@ -18,7 +19,13 @@ from sqlalchemy import (
     event,
     make_url,
 )
-from sqlalchemy.exc import InterfaceError, InternalError, OperationalError, TimeoutError
+from sqlalchemy.exc import (
+    ArgumentError,
+    InterfaceError,
+    InternalError,
+    OperationalError,
+    TimeoutError,
+)
 from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column
 
 from synthgate.errors import SynthgateError
@@ -91,13 +98,16 @@ class Record(Base):
 def database_url(settings: Settings) -> URL:
     if settings.database_url is None:
         return URL.create("sqlite", database=str(settings.data_dir.resolve() / SQLITE_FILE))
-    url = make_url(settings.database_url.get_secret_value())
-    if url.get_backend_name() in ("postgres", "postgresql"):
-        return url.set(drivername="postgresql+psycopg")
-    if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-        return url
+    with suppress(ArgumentError, ValueError):  # their words may quote the password
+        url = make_url(settings.database_url.get_secret_value())
+        if url.get_backend_name() in ("postgres", "postgresql") and "@" not in (url.host or ""):
+            return url.set(drivername="postgresql+psycopg")
+        if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
+            return url
     raise SynthgateError(
-        "bad_setting", "SYNTHGATE_DATABASE_URL must name a PostgreSQL database or a SQLite file."
+        "bad_setting",
+        "SYNTHGATE_DATABASE_URL must name a SQLite file, or be a URL such as "
+        "postgresql://user:password@host/name. Write an @ in the password as %40.",
     )
 
 

@@ -1,5 +1,7 @@
 """The operator's settings, read from `SYNTHGATE_*` environment variables."""
 
+import os
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Literal
 
@@ -27,7 +29,7 @@ class Settings(BaseSettings):
     master_key: SecretStr | None = None
 
     s3_bucket: str | None = None
-    s3_endpoint: str | None = None
+    s3_endpoint: str | None = Field(default=None, pattern=r"^https?://[!-~]+$")
     s3_region: str = "us-east-1"
     s3_access_key_id: str | None = None
     s3_secret_access_key: SecretStr | None = None
@@ -60,3 +62,15 @@ class Settings(BaseSettings):
     def approvers_must_sign_in(self) -> bool:
         """Wherever they can, unless the operator says not: keys cannot prove a second person."""
         return bool(self.oidc_issuer) if self.approvers_sign_in is None else self.approvers_sign_in
+
+
+def misspelt_settings() -> dict[str, str]:
+    """Variables that nothing reads, each with the setting that it may have been meant for."""
+    given = {n.upper().partition("__")[0] for n in os.environ if n.upper().startswith("SYNTHGATE_")}
+    known = [name.upper() for name in Settings.model_fields]
+    return {
+        name: f"SYNTHGATE_{meant}"
+        for name in given
+        for meant in get_close_matches(name.removeprefix("SYNTHGATE_"), known, 1, 0.85)
+        if name != f"SYNTHGATE_{meant}"
+    }

@@ -84,25 +84,24 @@ class Storage:
             self._make_durable(path)
 
     async def write_stream(self, path: str, key: DataKey, chunks: AsyncIterable[bytes]) -> None:
-        refusal: list[Exception] = []
+        refusals: list[Exception] = []
 
         async def encrypted() -> AsyncIterator[bytes]:
             encryptor = key.encryptor(path)
             try:
                 async for chunk in chunks:
                     yield encryptor.update(chunk)
-            except Exception as error:  # obstore would hand it back as one of its own
-                refusal.append(error)
-                raise
-            yield encryptor.finalize()
+                yield encryptor.finalize()
+            except Exception as error:
+                # Raised here, it would make obstore leave a multipart upload's parts in the
+                # bucket, unlisted. Without its last chunk, the file cannot be decrypted.
+                refusals.append(error)
 
-        try:
-            with _reported():
-                await self.store.put_async(path, encrypted(), max_concurrency=4)
-                await to_thread.run_sync(self._make_durable, path)
-        finally:
-            if refusal:
-                raise refusal[0]
+        with _reported():
+            await self.store.put_async(path, encrypted(), max_concurrency=4)
+            await to_thread.run_sync(self.delete if refusals else self._make_durable, path)
+        if refusals:
+            raise refusals[0]
 
     def open(self, path: str, key: DataKey) -> Content:
         """The first chunk is read at once, so that most failures show before an answer begins."""
