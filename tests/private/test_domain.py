@@ -58,6 +58,12 @@ def test_scale_and_precision_are_found_without_bounds(type, draw, style, rng):
     assert ranks == pytest.approx(deciles, abs=0.05)
 
 
+def test_a_full_range_is_not_lost_for_being_cut_into_thin_parts(rng):
+    real = table_of(numbers("age", rng.integers(18, 90, 2000), "integer"))
+    counted = [fit("privbayes", real, 0.75).codec.columns[0].weights.sum() for _ in range(40)]
+    assert np.quantile(counted, 0.2) > 0.92 * real.rows
+
+
 def test_first_days_of_months_stay_so(rng):
     days = rng.integers(0, 600, ROWS).astype("M8[M]").astype("M8[D]").astype(float)
     release = released(numbers("x", days * DAY, "datetime")).values.astype("M8[s]")

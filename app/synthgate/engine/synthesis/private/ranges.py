@@ -135,6 +135,9 @@ def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho:
     known = np.append(points, low[best & possible])
     kept = possible & Ranges(low, end, counts).inside(known, floor(curator, rho, SURE))
     totals = (parts * ranges.counts + np.add.reduceat(counts, firsts)) / (parts + 1)
+    # Rows that are spread too thinly for any one part to stand out are still there.
+    thin = ~np.logical_or.reduceat(kept, firsts) & (totals > floor(curator, rho, POSSIBLE))
+    kept, counts = kept | thin[whole], np.where(thin[whole], end - low, counts)
     shares = counts[kept] / np.add.reduceat(counts * kept, firsts)[whole[kept]]
     return Ranges(low[kept], end[kept], shares * np.maximum(totals, 1)[whole[kept]])
 
