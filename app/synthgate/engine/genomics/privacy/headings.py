@@ -35,7 +35,7 @@ def listed_variants(lineup: Lineup, policy: Policy) -> CopyCheck:
         if not variants[few]:
             continue
         rare = real.at(np.flatnonzero(carriers == few))
-        exposed = carrying(rare, rare.frequencies > 0.5).any(axis=1)
+        exposed = carrying(rare, rare.frequencies > 0.5).max(axis=1) > 0
         # Counted by people, as one outlier can bring hundreds of variants.
         held, members = exposed.sum() / few, int(lineup.sides(exposed)[0].sum())
         least = few * held**2 / ((few + 1) * (variants[few + 1] + 1))
