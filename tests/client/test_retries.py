@@ -61,6 +61,12 @@ def test_it_gives_up_on_a_service_that_is_down_after_growing_pauses(pauses):
     assert pauses == sorted(pauses)
 
 
+def test_waiting_for_a_file_to_be_written_uses_up_no_retry(file):
+    writing = (503, {"code": "release_not_ready", "detail": "."}, {"Retry-After": 1})
+    with Receiver(writing, writing, (200, "done", {})).start() as server:
+        assert b"done" in Client(server.url, "k", retries=0).download("job_1", file).read_bytes()
+
+
 def test_a_download_that_is_cut_short_leaves_the_old_file_alone(file):
     cut = (200, "half", {"Content-Length": 1000})
     with Receiver(cut).start() as server, pytest.raises(ApiError):

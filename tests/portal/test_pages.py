@@ -154,7 +154,8 @@ def test_a_reviewer_decides_with_every_attempt_and_earlier_release_in_view(offic
         assert expected in seen
     assert "give a “reason”" in words_of(reviewer.submit(f"{page}/rejected", reason=""))
     reviewer.submit(f"{page}/approved", reason="")
-    assert "Decided by reviewer" in reviewer.read(page)
+    assert "Decided by reviewer" in (decided := reviewer.read(page))
+    assert "could have been both" in decided
 
 
 def test_attempts_come_in_pages_and_the_warnings_cover_them_all(office, as_, monkeypatch):

@@ -108,7 +108,8 @@ class Client:
 
     def download(self, job_id: str, path: Location, *, override: str | None = None) -> Path:
         """Save the table in the format of the path's suffix. A fail takes an `override` reason."""
-        query = {"format": format_of(path)} | ({"override": override} if override else {})
+        query = {"format": format_of(path), "wait": HELD_SECONDS}
+        query |= {"override": override} if override else {}
         return self._save(f"/jobs/{job_id}/synthetic", Path(path), query)
 
     def report(self, job_id: str, path: Location) -> Path:
@@ -116,7 +117,7 @@ class Client:
         return self._save(f"/jobs/{job_id}/report.{report_format(path, ApiError)}", Path(path), {})
 
     def certificate(self, job_id: str, path: Location) -> Path:
-        return self._save(f"/jobs/{job_id}/certificate", Path(path), {})
+        return self._save(f"/jobs/{job_id}/certificate", Path(path), {"wait": HELD_SECONDS})
 
     def _read(self, answer: httpx.Response) -> Dataset:
         while (dataset := Dataset.model_validate(answer.json())).status == "processing":
@@ -125,7 +126,7 @@ class Client:
             raise dataset.error.model_copy(update={"dataset_id": dataset.id}).as_error(422)
         return dataset
 
-    def _save(self, route: str, path: Path, query: dict[str, str]) -> Path:
+    def _save(self, route: str, path: Path, query: dict[str, Any]) -> Path:
         with replacing(path) as partial:
             self._send("GET", route, into=partial, params=query)
         return path

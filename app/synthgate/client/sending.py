@@ -3,7 +3,6 @@
 import random
 import time
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +13,8 @@ from synthgate.client.answers import ApiError, Failure
 TURNED_AWAY = (429, 503)
 """The service did nothing, so any request may be sent again."""
 LOST_ON_THE_WAY = (502, 504)
+STILL_WRITING = ("release_not_ready", "certificate_not_ready")
+"""A worker is on it, so asking again is waiting, and uses up no retry."""
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 
 
@@ -25,7 +26,8 @@ class Sender:
     def send(
         self, method: str, route: str, *, repeatable: bool = True, **request: Any
     ) -> httpx.Response:
-        for attempt in count():
+        attempt = 0
+        while True:
             pause = min(0.25 * 2**attempt, 15) * random.uniform(1, 1.5)
             try:
                 answer = self._once(method, route, **request)
@@ -40,10 +42,10 @@ class Sender:
                 again = status in TURNED_AWAY or (repeatable and status in LOST_ON_THE_WAY)
                 if (asked := answer.headers.get("Retry-After", "")).isdecimal():
                     pause = min(int(asked), 60)
-            if not again or attempt >= self.retries:
-                break
+            attempt += error.code not in STILL_WRITING
+            if not again or attempt > self.retries:
+                raise error
             time.sleep(pause)
-        raise error
 
     def _once(
         self,
