@@ -69,6 +69,7 @@ def diabetes():
 FILES = {
     "diabetes130, repeated": diabetes,
     "1,000,000 x 15, mixed": lambda: mixed(1_000_000, 15),
+    "1,000,000 x 15, with a short last row": lambda: mixed(1_000_000, 15) + b"1\n",
     "600,000 x 15, distinct decimals": lambda: decimals(600_000, 15, 7),
     "300,000 x 120, mixed": lambda: mixed(300_000, 120),
     "100 x 22,000, decimals": lambda: decimals(100, 22_000, 1),

@@ -298,3 +298,8 @@ def test_parquet_from_spark():
         "home.zip": ("category", ["02116"]),
         "home.floor": ("integer", [2]),
     }
+
+
+def test_a_stray_quotation_mark_far_down_swallows_no_rows():
+    with pytest.raises(InputError, match="quotation mark on line 102"):
+        read("a,b\n" + "1,x\n" * 100 + '2,"y\n3,z\n4,"w"\n5,x\n')

@@ -2,6 +2,7 @@ import contextlib
 import csv
 import io
 from datetime import datetime
+from unittest import mock
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from synthgate.engine.tables.archive import dump_table, load_table
+from synthgate.engine.tables.formats import delimited
 from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.writing import to_frame, write_table
 from synthgate.errors import InputError
@@ -95,3 +97,29 @@ def test_any_release_is_read_and_any_correction_is_followed_or_refused(real, rel
         table = read(release, columns={"a": {"type": type}})
         assert table["a"].type == type
         assert write_table(table, "csv")
+
+
+@settings(seeded, max_examples=40)
+@given(
+    st.lists(
+        st.lists(
+            st.sampled_from(["", "x", "7", '"a\nb"', '"c,""d"', 'f"']), min_size=1, max_size=3
+        ),
+        max_size=4,
+    ),
+    st.sampled_from(["\n", "\r\n"]),
+    st.booleans(),
+)
+def test_the_quick_reader_of_text_agrees_with_the_strict_one(rows, newline, ended):
+    text = newline.join(["a,b,c", *["1,2,3"] * 60, *map(",".join, rows)]) + newline * ended
+
+    def outcome():
+        try:
+            table = read(text)
+        except InputError as error:
+            return error.code, error.line
+        return content(table), table.notices
+
+    quick = outcome()
+    with mock.patch.object(delimited, "_read_regular", return_value=None):
+        assert quick == outcome()

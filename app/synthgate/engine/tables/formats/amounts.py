@@ -1,8 +1,10 @@
-"""A short cut for the plain numbers of a large text file, which gives what the long way gives.
+"""Columns of text as cells, with a short cut for a large file's plain numbers.
 
 Finding the repeats among amounts that mostly differ costs more than parsing them all. In a wide
 file the cost is that of each call, so many columns are parsed as one.
 """
+
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -15,12 +17,37 @@ from synthgate.engine.tables.notation.numerals import (
     may_be_grouped,
     places,
 )
+from synthgate.engine.tables.source import ReadOptions
 from synthgate.engine.tables.table import Style
+from synthgate.engine.threads import in_threads
 
 SAMPLE = 2000
+LARGE_CELLS = 100_000
+CELLS_AT_ONCE = 20_000
 
 
-def read_amounts(columns: list[tuple[str, pa.ChunkedArray]]) -> list[Cells] | None:
+def encode_columns(
+    names: list[str], arrays: dict[int, pa.ChunkedArray], options: ReadOptions
+) -> list[Cells]:
+    """Empties `arrays`, the text at each position, as it goes."""
+    rows = len(arrays[0])
+    short_cut = rows * len(names) > LARGE_CELLS and options.decimal_mark != ","
+
+    def encode(columns: list[tuple[str, pa.ChunkedArray]]) -> list[Cells]:
+        plain = short_cut and not any(name in options.columns for name, _ in columns)
+        if plain and (amounts := _amounts(columns)):
+            return amounts
+        if len(columns) == 1:
+            return [Cells.of(*columns[0])]
+        return [cells for column in columns for cells in encode([column])]
+
+    size = 1 if rows > SAMPLE else CELLS_AT_ONCE // rows
+    groups = [range(len(names))[at : at + size] for at in range(0, len(names), size)]
+    encoded = in_threads(lambda group: encode([(names[n], arrays.pop(n)) for n in group]), groups)
+    return list(chain.from_iterable(encoded))
+
+
+def _amounts(columns: list[tuple[str, pa.ChunkedArray]]) -> list[Cells] | None:
     """Several short columns or one long one as numbers, or None unless all are plain numbers."""
     text = pa.chunked_array([chunk for _, column in columns for chunk in column.chunks])
     long = len(columns[0][1]) > SAMPLE

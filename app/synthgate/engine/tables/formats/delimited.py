@@ -1,33 +1,33 @@
 """CSV and its relatives.
 
-Arrow reads a file with one line for each row and the same cells on every line. Any other file
-goes through Python's reader, which is slower but knows each row's line.
+Arrow reads a file whose rows are all as long as its header, or fall short only among its last
+lines. Any other goes through Python's reader, which is slower but can say what is wrong and where.
 """
 
-import csv
-import io
 import re
 from array import array
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from itertools import chain, islice
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
+from numpy.typing import NDArray
 
 from synthgate.engine.tables.cells import Cells, Sheet, gather
-from synthgate.engine.tables.formats.amounts import SAMPLE, read_amounts
+from synthgate.engine.tables.formats.amounts import encode_columns
 from synthgate.engine.tables.formats.dialect import (
     DELIMITERS,
     SNIFFED_BYTES,
-    Dialect,
     dialect_of,
     split_line,
     with_doubled_quotes,
 )
+from synthgate.engine.tables.formats.rows import Text
 from synthgate.engine.tables.formats.surroundings import (
+    FOOT_ROWS,
     HEAD_ROWS,
     Head,
     find_head,
@@ -36,73 +36,8 @@ from synthgate.engine.tables.formats.surroundings import (
 )
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout
-from synthgate.engine.threads import in_threads, thread_count
-from synthgate.errors import InputError, LimitError
-
-BLOCK = 2**24
-LARGE_CELLS = 100_000
-CELLS_AT_ONCE = 20_000
-LONGEST_LINE = 2**25
-
-
-@dataclass(frozen=True)
-class Text:
-    """Delimited text in UTF-8."""
-
-    data: bytes
-    dialect: Dialect
-    limits: Limits
-
-    def rows(self) -> Iterator[tuple[int, list[str]]]:
-        """Each row with the line that it starts on."""
-        csv.field_size_limit(max(csv.field_size_limit(), self.limits.cell_length + 1))
-        delimiter, padded = self.dialect.delimiter, self.dialect.padded
-        reader = csv.reader(
-            self._lines(),
-            delimiter=delimiter,
-            skipinitialspace=padded or delimiter != " ",
-            strict=True,
-        )
-        line = 1
-        try:
-            for row in reader:
-                yield line, row
-                line = reader.line_num + 1
-        except csv.Error as error:
-            if "field limit" in str(error) and reader.line_num == line:
-                self.limits.check(cell_length=csv.field_size_limit())
-            raise InputError(
-                "broken_quotes",
-                f"A quotation mark on line {line:,} opens a cell that does not close where it "
-                f"should, within {self.limits.cell_length:,} characters. Write a quotation mark "
-                "inside a quoted cell twice, or correct `delimiter`.",
-                line=line,
-            ) from None
-
-    def _lines(self) -> Iterator[str]:
-        stream = io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline="")
-        while line := stream.readline(LONGEST_LINE):
-            if len(line) > self.limits.columns and '"' not in line:
-                self.limits.check(columns=line.count(self.dialect.delimiter))
-            if len(line) == LONGEST_LINE:
-                self.limits.check(
-                    cell_length=LONGEST_LINE // (line.count(self.dialect.delimiter) + 1)
-                )
-                message = f"A line is past the limit of {LONGEST_LINE:,} characters."
-                raise LimitError("limit_line_length", message)
-            yield line
-
-    def count_lines(self) -> int:
-        """The lines in the file. Too many rows are refused here, before any is parsed."""
-        blocks = np.split(np.frombuffer(self.data, np.uint8), range(BLOCK, len(self.data), BLOCK))
-        breaks = sum(int(np.count_nonzero(block == self.dialect.newline[-1])) for block in blocks)
-        rows, quoted = 0, False
-        for block in blocks if breaks > self.limits.rows else ():
-            inside = np.logical_xor.accumulate(block == ord('"')) ^ quoted
-            rows += int(np.count_nonzero((block == self.dialect.newline[-1]) & ~inside))
-            quoted = bool(inside[-1])
-            self.limits.check(rows=rows - 2 * HEAD_ROWS)
-        return breaks + (not self.data.endswith(self.dialect.newline[-1:]))
+from synthgate.engine.threads import thread_count
+from synthgate.errors import InputError
 
 
 def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sheet:
@@ -110,24 +45,19 @@ def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sh
     text = Text(with_doubled_quotes(data, dialect.delimiter), dialect, limits)
     total = text.count_lines()
     first = _first_rows(text, head_size(options))
-    if (
-        not options.delimiter
-        and data[:1] == b'"'
-        and _are_whole_lines([row for _, row in first if row])
-    ):
+    quoted = data.startswith(b'"')
+    if quoted and not options.delimiter and _are_whole_lines([row for _, row in first if row]):
         lines = "\n".join("".join(row) for _, row in text.rows()).encode()
         return read(lines, encoding, options, limits)
     head = find_head([row for _, row in first], [line for line, _ in first], options.header_row)
-    if data[:1] == b'"' and _has_row_names(head, [row for _, row in first[head.body :] if row]):
+    if quoted and _has_row_names(head, [row for _, row in first[head.body :] if row]):
         head = replace(head, names=["", *head.names])
     limits.check(columns=len(head.names))
     layout = Layout("csv", encoding, dialect.delimiter, dialect.newline.decode(), head.row)
 
     start = first[head.body][0] if head.body < len(first) else total + 1
-    if columns := _read_regular(text, head.names, start, total, options):
-        sheet = Sheet(columns, layout, np.arange(start, total + 1), head.notices)
-    else:
-        sheet = _read_irregular(text, head, layout)
+    sheet = _read_regular(text, head, layout, range(start, total + 1), options)
+    sheet = sheet or _read_irregular(text, head, layout)
     if b'="' in data[:SNIFFED_BYTES]:
         sheet.columns[:] = map(_without_formulas, sheet.columns)
     return trimmed(sheet, options, lambda: _rows_of_gaps(text, sheet))
@@ -158,22 +88,27 @@ def _has_row_names(head: Head, rows: list[list[str]]) -> bool:
 
 
 def _read_regular(
-    text: Text, names: list[str], start: int, total: int, options: ReadOptions
-) -> list[Cells] | None:
-    keys = [str(number) for number in range(len(names))]
-    block = min(max(2**20, 2**14 * len(names)), 2**26)
-    if start > total or text.dialect.padded:
+    text: Text, head: Head, layout: Layout, span: range, options: ReadOptions
+) -> Sheet | None:
+    """The rows on this span of lines, or None where Arrow might misread them."""
+    if not span or text.dialect.padded:
         return None
+    keys = [str(number) for number in range(len(head.names))]
+    data, last_widths = _with_last_lines_filled(text, len(keys), len(span))
     try:
         table = arrow_csv.read_csv(
-            pa.py_buffer(text.data),
+            pa.py_buffer(data),
             arrow_csv.ReadOptions(
                 use_threads=thread_count() > 1,
-                block_size=block,
-                skip_rows=start - 1,
+                block_size=min(max(2**20, 2**14 * len(keys)), 2**26),
+                skip_rows=span.start - 1,
                 column_names=keys,
             ),
-            arrow_csv.ParseOptions(delimiter=text.dialect.delimiter, ignore_empty_lines=False),
+            arrow_csv.ParseOptions(
+                delimiter=text.dialect.delimiter,
+                newlines_in_values=b'"' in data,
+                ignore_empty_lines=False,
+            ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types=dict.fromkeys(keys, pa.string()),
@@ -183,30 +118,70 @@ def _read_regular(
         )
     except pa.ArrowInvalid:
         return None
-    last_line = text.data[text.data.rfind(text.dialect.newline[-1:], 0, -2) + 1 :]
-    if table.num_rows != total - start + 1 or last_line.count(b'"') % 2:
+    # Cells added to a line inside a quoted cell would change it.
+    if last_widths and table.num_rows != len(span):
         return None
-    arrays, rows = dict(enumerate(table.columns)), table.num_rows
+    if (lines := _row_lines(table, text, span)) is None:
+        return None
+    named = _named(head)
+    short = [span[-n] for n, width in enumerate(reversed(last_widths), 1) if 0 < width < named]
+    arrays = dict(enumerate(table.columns))
     del table  # so that each column's text is freed once it is encoded
-    short_cut = rows * len(names) > LARGE_CELLS and options.decimal_mark != ","
+    columns = encode_columns(head.names, arrays, options)
+    return Sheet(columns, layout, lines, head.notices, np.array(short, np.int64))
 
-    def encode(columns: list[tuple[str, pa.ChunkedArray]]) -> list[Cells]:
-        plain = short_cut and not any(name in options.columns for name, _ in columns)
-        if plain and (amounts := read_amounts(columns)):
-            return amounts
-        if len(columns) == 1:
-            return [Cells.of(*columns[0])]
-        return [cells for column in columns for cells in encode([column])]
 
-    size = 1 if rows > SAMPLE else CELLS_AT_ONCE // rows
-    groups = [range(len(names))[at : at + size] for at in range(0, len(names), size)]
-    encoded = in_threads(lambda group: encode([(names[n], arrays.pop(n)) for n in group]), groups)
-    return list(chain.from_iterable(encoded))
+def _row_lines(table: pa.Table, text: Text, span: range) -> NDArray[np.int64] | None:
+    """The line that each row starts on, or None if quotation marks have misled Arrow."""
+    end, lines = text.dialect.newline[-1:], np.arange(span.start, span.start + table.num_rows)
+    if len(lines) == len(span):
+        return None if text.data[text.data.rfind(end, 0, -2) + 1 :].count(b'"') % 2 else lines
+    breaks = np.cumsum(
+        sum(np.asarray(pc.count_substring(column, end).fill_null(0)) for column in table.columns)
+    )
+    if len(lines) + breaks[-1] != len(span) or not _quotes_close(text):
+        return None
+    lines[1:] += breaks[:-1]
+    return lines
+
+
+def _with_last_lines_filled(text: Text, width: int, lines: int) -> tuple[bytes, list[int]]:
+    """The data with cells added to a footer's short lines, and how many each last line had."""
+    newline, delimiter = text.dialect.newline, text.dialect.delimiter
+    tail = text.data[-SNIFFED_BYTES:]
+    last = tail.removesuffix(newline).split(newline)[1:][-min(FOOT_ROWS, lines) :]
+    if any(line.count(b'"') % 2 for line in last):
+        return text.data, []
+    widths = [len(split_line(line.decode(), delimiter)) for line in last]
+    whole_line = any(
+        had == 1 and line.count(delimiter.encode()) >= width - 1
+        for line, had in zip(last, widths, strict=True)
+    )
+    if whole_line or all(had in (0, width) for had in widths):
+        return text.data, []
+    filled = (
+        line + delimiter.encode() * (width - (had or 1))
+        for line, had in zip(last, widths, strict=True)
+    )
+    size = len(newline.join(last)) + len(newline) * tail.endswith(newline)
+    return b"".join([memoryview(text.data)[:-size], newline.join(filled), newline]), widths
+
+
+def _quotes_close(text: Text) -> bool:
+    """Arrow lets a stray quotation mark swallow the rows up to the next one."""
+    mark = rf"\x{ord(text.dialect.delimiter):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n][^{mark}\r\n]*)?'
+    whole = pa.scalar(text.data, pa.large_binary())
+    return bool(pc.match_substring_regex(whole, rf"^(?:{cell}[{mark}\r\n])*{cell}$").as_py())
+
+
+def _named(head: Head) -> int:
+    """The cells that a row needs: a header may end in blanks."""
+    return max((n + 1 for n, name in enumerate(head.names) if name), default=len(head.names))
 
 
 def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
-    width = len(head.names)
-    named = max((n + 1 for n, name in enumerate(head.names) if name), default=width)
+    width, named = len(head.names), _named(head)
     lines, short = array("q"), array("q")
 
     def body() -> Iterator[list[str]]:

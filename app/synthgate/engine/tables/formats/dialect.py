@@ -9,7 +9,8 @@ from synthgate.errors import InputError
 DELIMITERS = ",;\t|"
 SNIFFED_BYTES = 16_000
 SNIFFED_LINES = 60
-QUOTED = re.compile(r'"(?:[^"\\]|\\.)*"')
+# A quoted cell starts after a delimiter, unlike the mark in 5'11".
+QUOTED = re.compile(r'(?<![^\s,;|])"(?:[^"\\]|\\.|"")*(?:"|\Z)')
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,11 @@ def dialect_of(data: bytes, delimiter: str | None) -> Dialect:
     lines = start.splitlines()
     # The last may be cut short.
     lines = lines[: min(SNIFFED_LINES, len(lines) - (len(data) > SNIFFED_BYTES)) or 1]
-    bare = [QUOTED.sub("x", line) for line in lines if line.strip()]
+    bare = [line for line in QUOTED.sub("x", "\n".join(lines)).splitlines() if line.strip()]
     delimiter = delimiter or _delimiter(lines, bare)
     if delimiter == " ":
         return Dialect(delimiter, newline, not _even([len(line.split(" ")) for line in bare]))
-    return Dialect(delimiter, newline, f'{delimiter} "' in start)
+    return Dialect(delimiter, newline, f'{delimiter} "' in QUOTED.sub('"', start))
 
 
 def with_doubled_quotes(data: bytes, delimiter: str) -> bytes:
