@@ -3,12 +3,16 @@
 import os
 from datetime import timedelta
 from threading import Event
+from types import SimpleNamespace
 
+from synthgate.engine.tables.source import ReadOptions
 from synthgate.service.datasets.deletion import apply_retention, delete_dataset, remove_strays
 from synthgate.service.datasets.models import Dataset
+from synthgate.service.datasets.service import correct_dataset
 from synthgate.service.jobs.models import Job
 from synthgate_workers.attempt import Attempt
 from synthgate_workers.processes import Processes
+from synthgate_workers.worker import Worker
 from tests.service.stores import add_dataset, add_job, claim, do_next
 
 
@@ -20,6 +24,20 @@ def test_a_job_past_its_deadline_is_stopped(store, admin, monkeypatch):
     with store.transaction() as tx:
         job = tx.get_one(Job, id)
         assert (job.status, job.error(tx).code) == ("failed", "deadline_exceeded")
+
+
+def test_while_kernels_compile_files_are_read_and_jobs_wait(store, admin):
+    dataset = add_dataset(store, admin)
+    add_job(store, admin, dataset)
+    with store.transaction() as tx:
+        correct_dataset(tx, admin, dataset, ReadOptions())
+    processes = SimpleNamespace(warm=Event(), compiling=False)
+    worker = Worker(store, processes)
+    assert worker._claim() is None
+    processes.compiling = True
+    assert (worker._claim().kind, worker._claim()) == ("ds", None)
+    processes.warm.set()
+    assert worker._claim().kind == "job"
 
 
 def test_retention_destroys_old_datasets_and_their_keys(store, admin):
