@@ -52,6 +52,18 @@ def test_the_classifier_finds_a_release_that_dwells_on_its_members():
     assert areas(study)["classifier"] > 0.65
 
 
+def test_histograms_give_members_away_where_means_and_neighbours_do_not():
+    rng = np.random.default_rng(0)
+    people = table(**{f"code {i}": rng.integers(0, 60, 4_000) for i in range(12)})
+    training, holdout = people.take(slice(2_000)), people.take(slice(2_000, None))
+    study = Study(training, shuffled(training), holdout, own_split=True)
+    found = areas(study)
+    # The best test of k counts of n people parts members from others by the root of k / n.
+    assert found.pop("frequencies") > stats.norm.cdf(np.sqrt(12 * 59 / 2_000 / 2)) - 0.05
+    assert max(found["homer"], found["dwork"], found["closest_record"]) < 0.58
+    assert verdict_on(study)[0].verdict == "fail"
+
+
 def test_means_alone_give_members_away_when_there_are_many_columns():
     rng = np.random.default_rng(0)
     rows = 1 * (rng.random((300, 600)) < rng.uniform(0.3, 0.7, 600))

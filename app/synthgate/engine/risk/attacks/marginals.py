@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.risk.search.metrics import Floats, ranks
@@ -23,12 +24,18 @@ def attributes(column: Values) -> Floats:
     return np.where(values[:, None] == np.argsort(-column.real_counts)[:flags], 1.0, -1.0)
 
 
-def summed(scene: Scene, statistic: Statistic) -> Floats:
-    """Each target's statistic over all columns, against the means of the other half of the people.
+def reference_half(scene: Scene) -> NDArray[np.bool_]:
+    """The real rows of half of the people. Each half stands for the population to the other.
 
-    A person who counted towards the reference would look less like a member for that alone.
+    A person who counted towards the reference would look less like a member for that alone. And
+    whatever share was held out, a half tells an attacker as much as the whole population would.
     """
-    half = scene.study.rng("reference").integers(0, 2, scene.people.count)[scene.people.people] > 0
+    return scene.study.rng("reference").integers(0, 2, scene.people.count)[scene.people.people] > 0
+
+
+def summed(scene: Scene, statistic: Statistic) -> Floats:
+    """Each target's statistic over all columns, against the other half's means."""
+    half = reference_half(scene)
     side = half[scene.rows].astype(np.intp)
     total = np.zeros(len(scene.rows))
     for column in scene.as_released:
