@@ -9,7 +9,7 @@ import pytest
 from benchmarks.attribution import counted, drawn, mean, population
 from synthgate.engine.policy import PRESETS, Context, Policy, Recipient
 from synthgate.engine.risk.attribution.matching import Matcher
-from synthgate.engine.risk.attribution.measure import advise, attribution
+from synthgate.engine.risk.attribution.measure import attribution
 from synthgate.engine.risk.attribution.reidentification import reidentification
 from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
@@ -243,7 +243,6 @@ def test_without_a_quasi_identifier_it_does_not_apply(copy):
     study = replace(copy, roles=Roles())
     assert attribution(study, POLICY).status == "not_applicable"
     assert reidentification(study, POLICY).status == "not_applicable"
-    assert advise(study, POLICY) is None
 
 
 def test_an_independent_sample_scores_its_baseline(copy):
@@ -268,7 +267,7 @@ def test_causes_point_at_the_leaked_people(copy):
 
 
 def test_following_the_advice_brings_attribution_within_the_limit(copy):
-    advice = advise(copy, POLICY)
+    advice = attribution(copy, POLICY).causes.advice
     pasted = [Transform(**step) for step in advice.model_dump(mode="json")["transforms"]]
     coarsen = fit_transforms(pasted, copy.training)
     after = attribution(replace(copy, release=coarsen(copy.release), coarsen=coarsen), POLICY)
@@ -280,7 +279,8 @@ def test_following_the_advice_brings_attribution_within_the_limit(copy):
 def test_a_trusted_recipient_needs_less_coarsening(copy):
     recipient = Recipient(controls="high", motive="high", prevalence=0, breach=0.27)
     trusted = Policy(context=Context(recipient=recipient))
-    assert POLICY.threshold < advise(copy, trusted).expected < POLICY.threshold / 0.27
+    advice = attribution(copy, trusted).causes.advice
+    assert POLICY.threshold < advice.expected < POLICY.threshold / 0.27
 
 
 @pytest.mark.slow

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import synthgate
 from benchmarks import synthesis as benchmark
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
@@ -68,10 +69,11 @@ def test_a_stricter_policy_gets_more_smoothing():
 def test_when_nothing_passes_it_says_what_to_coarsen():
     rng = np.random.default_rng(0)
     real = pd.DataFrame({"age": rng.integers(18, 90, 3000), "district": rng.integers(0, 60, 3000)})
-    made = auto(real, Roles(quasi_identifiers=("age", "district")), population_size=3000)
-    assert not any(candidate.passed for candidate in made.record.candidates)
-    assert made.record.options == {"smoothing": 1}
-    assert "bands" in made.record.advice[0]
+    made = synthgate.synthesize(real, quasi_identifiers=["age", "district"], population_size=3000)
+    record = made.result.synthesis
+    assert not any(candidate.passed for candidate in record.candidates)
+    assert record.options == {"smoothing": 1}
+    assert "bands" in record.advice[0]
 
 
 def test_a_table_far_wider_than_long_is_blurred_from_the_start():

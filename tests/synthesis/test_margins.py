@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from synthgate.engine.synthesis.evening import evened_counts, evened_places
 from synthgate.engine.synthesis.margins import blurred
 from synthgate.engine.synthesis.rarity import pooled, reached
 from tests.synthesis.patients import typed
@@ -25,8 +26,29 @@ def test_new_numbers_have_the_real_distribution_and_no_real_extreme(rng):
     assert np.isin(new, real).mean() < 0.01
     assert np.sort(real)[4] <= new.min()
     assert new.max() <= np.sort(real)[-5]
-    shares = [0.05, 0.5, 0.95]
-    np.testing.assert_allclose(np.quantile(new, shares), np.quantile(real, shares), rtol=0.02)
+    # To follow the sample more closely than it follows its population would give members away.
+    shares = np.array([0.01, 0.05, 0.25, 0.5, 0.75, 0.95, 0.99])
+    below = np.sort(new).searchsorted(np.quantile(real, shares)) / len(new)
+    assert (abs(below - shares) < 3 * np.sqrt(shares * (1 - shares) / len(new))).all()
+
+
+def test_evening_brings_counts_nearer_the_truth_and_keeps_a_spike(rng):
+    truth = 200 * np.exp(-((np.arange(80) - 40) ** 2) / 1500)
+    truth[17] = 600
+    counts = rng.poisson(truth).astype(float)
+    even = evened_counts(counts, 1)
+    assert even[17] == counts[17]
+    assert even.sum() == pytest.approx(counts.sum())
+    assert ((even - truth) ** 2 / truth).sum() < 0.3 * ((counts - truth) ** 2 / truth).sum()
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_evening_keeps_values_in_order_and_out_of_a_void(seed):
+    rng = np.random.default_rng(seed)
+    values = np.sort(np.append(rng.normal(0, 1, 1500), rng.lognormal(4, 0.3, 500)))
+    places = evened_places(values, np.ones(2000, int), 1)
+    assert (np.diff(places) >= 0).all()
+    assert ((places > 5) & (places < 18)).sum() < 15
 
 
 def test_a_sentinel_stays_apart_from_the_values_next_to_it(rng):

@@ -42,6 +42,35 @@ def test_a_ratio_is_kept_far_more_finely_than_any_bin():
     assert np.quantile(np.abs(made["kg"] / made["m"] ** 2 - made["bmi"]), 0.95) < 0.15
 
 
+def test_a_rate_that_depends_on_another_column_is_kept_as_a_ratio():
+    rng = np.random.default_rng(0)
+    real = pd.DataFrame({"loan": rng.lognormal(9, 1, 3000), "plan": rng.choice(["a", "b"], 3000)})
+    rates = {"a": 0.031, "b": 0.033}
+    made = synthetic(real.assign(fee=real["loan"] * real["plan"].map(rates)).round(2))
+    errors = np.abs(made["fee"] / made["loan"] / made["plan"].astype(str).map(rates) - 1)
+    assert np.quantile(errors, 0.9) < 0.01
+
+
+def test_a_number_meets_its_ceiling_as_often_as_it_should_and_never_passes_it():
+    rng = np.random.default_rng(0)
+    loan, settled = rng.lognormal(9, 1, 3000), rng.random(3000) < 0.1
+    paid = np.where(settled, loan, loan * rng.random(3000))
+    made = synthetic(pd.DataFrame({"loan": loan, "settled": settled, "paid": paid}).round(2))
+    assert (made["paid"] <= made["loan"]).all()
+    assert ((made["paid"] == made["loan"]) == made["settled"].astype(bool)).mean() > 0.98
+
+
+def test_a_strong_link_does_not_carry_the_chance_links_of_rare_levels():
+    rng = np.random.default_rng(0)
+    code = np.append(rng.integers(0, 2, 6000), rng.integers(2, 250, 2000))
+    ill = rng.random(8000) < np.select([code == 0, code == 1], [0.02, 0.98], 0.5)
+    real = pd.DataFrame({"code": [f"D{c}" for c in code], "ill": ill})
+    rates = [f.groupby(f["code"].astype(str))["ill"].mean() for f in (real, synthetic(real))]
+    rare = pd.concat(rates, axis=1).drop(["D0", "D1"]).dropna().astype(float)
+    assert rates[1]["D0"] < 0.05
+    assert (rare.iloc[:, 1] - 0.5).abs().mean() < 0.2
+
+
 def test_many_small_effects_add_up():
     rng = np.random.default_rng(0)
     flags = rng.random((4000, 30)) < 0.5
@@ -59,7 +88,7 @@ def test_draws_are_balanced_within_pairs_of_columns():
     made = synthetic(
         pd.DataFrame(rng.choice(["a", "b"], (4000, 12))).add_prefix("coin"),
         rows=4000,
-        options={"smoothing": 30},
+        options={"smoothing": 256},
     )
     correlations = np.corrcoef((made == "a").to_numpy(float).T)[np.triu_indices(12, 1)]
     assert correlations.std() < 0.3 / np.sqrt(4000)

@@ -19,6 +19,7 @@ from synthgate.engine.risk.measures import assess_risk
 from synthgate.engine.risk.report import Risk
 from synthgate.engine.study import Study, unchanged
 from synthgate.engine.synthesis.neural.findings import logan_attacks, mode_collapse, predictability
+from synthgate.engine.synthesis.record import SynthesisRecord
 from synthgate.engine.synthesis.registry import AUTO
 from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.reading import read_tables
@@ -68,7 +69,7 @@ def run_table(job: Job) -> Outcome:
     result = job.result(
         risks,
         utility,
-        making.synthesis.record if making else None,
+        _advised(making.synthesis.record, risks[ALONE]) if making else None,
         assumptions,
         plan.doubts,
         wording.after_auto if making and spec.synthesis.method == AUTO.name else None,
@@ -171,6 +172,14 @@ def _stacked(*releases: Table) -> Table:
         for release in releases
     )
     return first.stacked(*others)
+
+
+def _advised(record: SynthesisRecord, risk: Risk) -> SynthesisRecord:
+    """Where no candidate passed, what to coarsen is best read from the release itself."""
+    advice = risk.attribution.causes and risk.attribution.causes.advice
+    if not (advice and record.candidates) or any(each.passed for each in record.candidates):
+        return record
+    return record.model_copy(update={"advice": (advice.message, *record.advice)})
 
 
 def _about_the_method(job: Job, study: Study, making: Making) -> dict[str, Any]:

@@ -6,32 +6,31 @@ the final verdict plays no part in the choice.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import count
 from typing import Any
-
-import numpy as np
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress
-from synthgate.engine.risk.attribution.measure import advise
 from synthgate.engine.risk.measures import screen
 from synthgate.engine.study import Study
+from synthgate.engine.synthesis import forecast
 from synthgate.engine.synthesis.checks import modelled
 from synthgate.engine.synthesis.fitting import fit_model
 from synthgate.engine.synthesis.record import Candidate
 from synthgate.engine.synthesis.registry import TREES
 from synthgate.engine.synthesis.settings import SynthesisSettings
-from synthgate.engine.tables.people import HOLDOUT_PEOPLE, held_out
+from synthgate.engine.synthesis.trees.shares import noise
+from synthgate.engine.tables.people import HOLDOUT_PEOPLE
 from synthgate.engine.threads import at_once
 from synthgate.engine.utility.measures import quick_score
 
-SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 6.0, 16.0, 64.0)
+SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 4.0, 6.0, 10.0, 16.0, 32.0, 64.0)
 # Membership falls as people are added, so what is safe for part of a long table is safe for all.
 MOST_ROWS, MOST_RELEASED = 50_000, 250_000
 MOST_COLUMNS = 300
-# Times the root of 1/members + 1/holdout: the verdict's bound on membership, and its own noise.
-VERDICT_MARGIN = 1.7
-# Checks that `_too_near` reads as figures, and those of the evidence, which no setting changes.
+BLURRED = 6.0
+# Checks that `forecast` reads as figures, and those of the evidence, which no setting changes.
 NOT_FINDINGS = {"attribution", "membership", "copied", "holdout", "comparable", "control"}
 
 
@@ -55,43 +54,32 @@ def tune(
     study: Study, settings: SynthesisSettings, policy: Policy, held: int, progress: Progress
 ) -> Tuning:
     """Choose the options of `trees`. `held` is how many people the verdict's holdout has."""
-    split = _split(study, settings)
+    split, members = _split(study, settings), int(study.training_people.max()) + 1
     # More rows give an attacker more to go on, so candidates are as large in proportion.
     ratio = (settings.rows or study.training.rows) / study.training.rows
     rows = min(max(round(split.training.rows * ratio), 1), MOST_RELEASED)
-    share = (split.training_people.max() + 1) / (study.training_people.max() + 1)
-    studies: dict[float, Study] = {}
+    share = (split.training_people.max() + 1) / members
+    room = forecast.room(policy.membership_limit, members, held)
+    names = modelled({column.name: column.type for column in study.training}, study.roles)
+    counts = forecast.free_counts(study.training.select(names))
+    plausible = [s for s in SMOOTHINGS if forecast.from_margins(counts, members, s) <= room]
 
     def attempt(smoothing: float) -> Trial:
-        progress(len(studies) / len(SMOOTHINGS), "Trying settings")
+        progress(next(made) / len(SMOOTHINGS), "Trying settings")
         options = {"smoothing": smoothing}
         tried = settings.model_copy(update={"method": TREES.name, "options": options})
         model = fit_model(split.training, tried, split.roles, split.rng("auto fit"))
-        studies[smoothing] = replace(split, release=model.sample(rows, split.rng("auto sample")))
-        return _judged(studies[smoothing], options, policy, share)
+        release = model.sample(rows, split.rng("auto sample"))
+        return _judged(replace(split, release=release), options, policy, share, room)
 
-    smoothing, trials = climb(_plausible(study, policy, held), attempt)
+    made = count()
+    smoothing, trials = climb(plausible or SMOOTHINGS[-1:], attempt)
     candidates = (
         trial.candidate.model_copy(update={"chosen": tried == smoothing})
         for tried, trial in sorted(trials.items())
     )
-    advice = _advice(trials[smoothing], studies[smoothing], policy)
-    return Tuning(trials[smoothing].candidate.options, tuple(candidates), advice)
-
-
-def _plausible(study: Study, policy: Policy, held: int) -> Sequence[float]:
-    """The smoothings at which the columns' margins alone would not give members away.
-
-    The best attack on d means of n people has an advantage near sqrt(d / (2 pi n)) (Sankararaman
-    and others 2009). This decides for small tables, whose trials are too noisy to.
-    """
-    columns = len(modelled({column.name: column.type for column in study.training}, study.roles))
-    members, room = study.training_people.max() + 1, policy.membership_limit
-    if held >= HOLDOUT_PEOPLE / 2:  # with fewer, no setting leaves the bound within the limit
-        room = max(room - VERDICT_MARGIN * np.sqrt(1 / members + 1 / held), room / 3)
-    squared = columns / (2 * np.pi * members)
-    enough = [s for s in SMOOTHINGS if squared / max(s - 1, 1) <= room**2]
-    return enough or SMOOTHINGS[-1:]
+    chosen = trials[smoothing]
+    return Tuning(chosen.candidate.options, tuple(candidates), _advice(chosen, smoothing))
 
 
 def climb(
@@ -126,18 +114,23 @@ def _split(study: Study, settings: SynthesisSettings) -> Study:
     table = table.select(n for at, n in enumerate(table.names) if at < MOST_COLUMNS or n in named)
     place = rng.permutation(person.max() + 1)[person]
     taken = place <= max(person.max() * MOST_ROWS / table.rows, 2000)
-    held = np.zeros(table.rows, np.bool_)
-    held[taken] = held_out(place[taken], rng)
+    # Halves measure an attack most precisely.
+    held = taken & (place % 2 == 1)
     fitted = table.take(taken & ~held)
     return replace(study, training=fitted, release=fitted, holdout=table.take(held), own_split=True)
 
 
-def _judged(study: Study, options: dict[str, Any], policy: Policy, share: float) -> Trial:
+def _judged(
+    study: Study, options: dict[str, Any], policy: Policy, share: float, room: float
+) -> Trial:
     """`share` is that of the training people whom the candidate was fitted on."""
     screening, utility = at_once(lambda: screen(study, policy), lambda: quick_score(study))
     checks = dict.fromkeys(reason.check for reason in screening.reasons)
     limits = {"membership": policy.membership_limit, "copied": policy.copied_limit}
-    near = [n for n, limit in limits.items() if _too_near(getattr(screening, n), limit, share)]
+    near = [n for n in limits if forecast.too_near(getattr(screening, n), limits[n], share)]
+    members, held = study.training_people.max() + 1, study.holdout_people.max(initial=0) + 1
+    if forecast.from_trial(screening.membership, members, held, share) > room:
+        near.append("membership")
     candidate = Candidate(
         method=TREES.name,
         options=options,
@@ -152,38 +145,23 @@ def _judged(study: Study, options: dict[str, Any], policy: Policy, share: float)
     leaks = bool(near or checks.keys() - NOT_FINDINGS)
     # With few people a bound stays over its limit whatever is released, so only the figure counts.
     over = (screening.attribution.value or 0) * policy.context.probability > policy.threshold
-    telling = over or study.holdout_people.max(initial=0) >= HOLDOUT_PEOPLE / 2
+    telling = over or held >= HOLDOUT_PEOPLE / 2
     attributes = "attribution" in checks and telling and not study.population_assumed
     return Trial(candidate, leaks, bool(attributes))
-
-
-def _too_near(figure: Estimate, limit: float, share: float) -> bool:
-    """Whether the final figure would probably leave no room for its bound and its own noise."""
-    if figure.value is None or figure.low is None or figure.high is None:
-        return figure.status == "failed"
-    width = figure.high - figure.value
-    # Overfitting falls with the root of the people fitted. Trust that up to four times as many.
-    final = figure.value * np.sqrt(max(share, 1 / 4))
-    room = np.clip(limit - 2 * width, limit / 3, limit / 2)
-    return bool(figure.low > 0 and final - width / 2 > room)
 
 
 def _bare(figure: Estimate) -> Estimate:
     return Estimate(**figure.model_dump(include=set(Estimate.model_fields)))
 
 
-def _advice(trial: Trial, study: Study, policy: Policy) -> tuple[str, ...]:
-    checks, advice = trial.candidate.failed_checks, []
-    if "attribution" in checks and (found := advise(study, policy)):
-        advice.append(found.message)
+def _advice(trial: Trial, smoothing: float) -> tuple[str, ...]:
+    fewer = "Drop columns, starting with those that have the most distinct values, or add people."
     if trial.leaks:
-        advice.append(
-            "Even the strongest smoothing shows who was in the data. Drop columns, starting with "
-            "those that have the most distinct values, or add people."
+        return (f"Even the strongest smoothing shows who was in the data. {fewer}",)
+    if smoothing >= BLURRED:
+        return (
+            f"So few people hold so many values that their counts alone would show who they are, "
+            f"so each count was made as noisy as in a sample {1 + noise(smoothing):g} times as "
+            f"small. {fewer}",
         )
-    elif {"membership", "copied"} & {*checks}:
-        advice.append(
-            "The trials had too few people to show that membership and copies are within their "
-            "limits. Add people, or supply a holdout."
-        )
-    return tuple(advice)
+    return ()

@@ -12,7 +12,7 @@ from synthgate.engine.synthesis.discovery import discover
 from synthgate.engine.synthesis.margins import blurred
 from synthgate.engine.synthesis.protocol import Model, Training
 from synthgate.engine.synthesis.rarity import FEW, pooled
-from synthgate.engine.synthesis.relations import Relation, declared
+from synthgate.engine.synthesis.relations import Before, Relation, declared
 from synthgate.engine.synthesis.settings import SynthesisSettings
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.table import Column, Table
@@ -110,7 +110,10 @@ def fit_model(
             safe = [blurred(column, person, rng) if column.ordered else column for column in safe]
             bounds = {c.name: _span(c) for c in safe if c.ordered and not c.missing.all()}
         real = real.holding(safe)
-    training = Training(real, person, rng, roles, settings.epsilon, settings.delta, progress)
+    orders = tuple((r.lower, r.upper) for r in (*found, *rules) if isinstance(r, Before))
+    training = Training(
+        real, person, rng, roles, settings.epsilon, settings.delta, progress, orders
+    )
     model = method.fit(training, options)
     # A partial method's rows are real people's, so a second draw would repeat them.
     redraws = 0 if method.kind == "partial" else REDRAWS

@@ -59,6 +59,10 @@ def best_formula(
     best = _nearest_column(y, {name: values[name] for name in alike})
     for product in () if dates or len(y) < EVIDENCE * smoothing else (False, True):
         found = regression(y, values, product)
+        if found and not product:
+            # Counts that add up exactly in most rows are better served than by least squares.
+            weights = {name: float(round(w)) for name, w in found.weights.items() if round(w)}
+            found = min(Formula(weights), found, key=left) if weights else found
         if left(found) < 0.9 * left(best):
             best = found
         if left(best) > 0.9:

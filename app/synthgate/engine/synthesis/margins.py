@@ -7,15 +7,16 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.synthesis.evening import evened_places
 from synthgate.engine.synthesis.rarity import FEW, holders, reached
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
 Floats = NDArray[np.float64]
 MOST_ROWS = 65_536
 # A value that this many people hold is kept, and a new one lies within this many of the real one.
-MANY = 30
-# Where so few values make up most of a column, they are a list of codes and can all be kept.
-COMMONEST, LEAST_COMMONEST = 100, 20
+MANY = 60
+# Where so few values make up most of the others, they are a list of codes and can all be kept.
+LISTED, SHORT_LIST, MOST = 100, 20, 0.8
 # How many times as common as its neighbours a value must be to count as a point mass.
 SPIKE = 4
 ROUND_NUMBERS = np.sort(np.outer([1, 2, 2.5, 5], 10.0 ** np.arange(-6, 10)).ravel())
@@ -34,6 +35,8 @@ class Margin:
     high: Floats
     step: Floats
     """The stand-ins are multiples of this, so that round numbers stay round."""
+    roundness: Floats
+    """The coarsest such step that the value itself is a multiple of."""
     hours: float = 0
     """The hours in one unit of a date or datetime."""
 
@@ -51,35 +54,34 @@ class Margin:
         real, alone = column.values[rows], people.max() + 1 == len(people)
         person = np.arange(len(rows)) if alone else np.unique(people[rows], return_inverse=True)[1]
         values, which, counts = np.unique(real, return_inverse=True, return_counts=True)
+        empty = cls(values[:0], counts[:0], values[:0], values[:0], values[:0], values[:0])
         if person.max(initial=0) + 1 < FEW:
-            return cls(values[:0], counts[:0], values[:0], values[:0], values[:0])
+            return empty
         held, steps = holders(which, person), _round_steps(column, values)
-        step = steps[_divides(steps[1:], values).sum(axis=0)]
-        many, listed = MANY * smoothing, max(int(COMMONEST / smoothing**2), LEAST_COMMONEST)
+        roundness, many = steps[_divides(steps[1:], values).sum(axis=0)], MANY * smoothing
         reach = max(int(min(max(len(rows) // 100, FEW), MANY) * smoothing), FEW)
         low, high = _neighbours(values, held, reach)
-        spike = held * ((high - low) / step + 1) >= SPIKE * (held + 2 * reach)
-        commonest = held > (np.sort(held)[-listed - 1] if len(held) > listed else 0)
-        commonest &= counts[commonest].sum() > len(rows) / 2
-        kept = (held >= many) | (spike & (held >= many / 3)) | commonest
-        kept &= held >= FEW
+        spike = held * ((high - low) / roundness + 1) >= SPIKE * (held + 2 * reach)
+        kept = (held >= many) | (spike & (held >= many / 3)) | _listed(held, smoothing)
         if (rare := ~kept).any():
             # Stand-ins stay within the rare values' own span, away from any sentinel such as 999.
             span = reached(real[rare[which]], person[rare[which]])
-            lower, upper = _neighbours(values[rare], held[rare], reach)
-            low[rare] = np.maximum(low[rare], lower).clip(*span)
-            high[rare] = np.minimum(high[rare], upper).clip(*span)
+            own = values[rare].clip(*span)
+            places = evened_places(own, held[rare], smoothing)
+            lower, upper = _neighbours(places, held[rare], reach)
+            low[rare] = np.maximum(low[rare] + places - own, lower).clip(*span)
+            high[rare] = np.minimum(high[rare] + places - own, upper).clip(*span)
             cramped = rare & (low >= high)
             if kept.any():
                 low[cramped] = high[cramped] = values[kept][_nearest(values[kept], values[cramped])]
             elif span[0] < span[1]:
                 low[cramped], high[cramped] = span
             else:
-                return cls(values[:0], counts[:0], values[:0], values[:0], values[:0])
+                return empty
         low[kept] = high[kept] = values[kept]
-        step = np.minimum(step, steps[(steps.searchsorted((high - low) / 3, "right") - 1).clip(0)])
+        widest = steps[(steps.searchsorted((high - low) / 3, "right") - 1).clip(0)]
         hours = {"date": 24, "datetime": 1 / HOUR}.get(column.type, 0) * (not column.style.months)
-        return cls(values, counts, low, high, step, hours)
+        return cls(values, counts, low, high, np.minimum(roundness, widest), roundness, hours)
 
     @cached_property
     def kept(self) -> NDArray[np.bool_]:
@@ -136,6 +138,17 @@ def blurred(column: Column, people: NDArray[np.intp], rng: np.random.Generator) 
         present = ~column.missing
         values[present] = margin.stand_ins(_nearest(margin.values, column.values[present]), rng)
     return column.holding(column.rounded(values))
+
+
+def _listed(held: NDArray[np.intp], smoothing: float) -> NDArray[np.bool_]:
+    """The values of a column that is mostly a list, apart from any point masses."""
+
+    def commonest(count: int) -> NDArray[np.bool_]:
+        return held > (np.sort(held)[-count - 1] if len(held) > count else 0)
+
+    short, long, capped = commonest(SHORT_LIST), commonest(LISTED), np.minimum(held, MANY)
+    short &= (held >= FEW) & (held[short].sum() > held.sum() / 2)
+    return short | long & (held >= FEW * smoothing) & (capped[long].sum() > MOST * capped.sum())
 
 
 def _neighbours(values: Floats, held: NDArray[np.intp], reach: int) -> tuple[Floats, Floats]:

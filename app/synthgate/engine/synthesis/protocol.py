@@ -28,6 +28,8 @@ class Training:
     epsilon: float | None = None
     delta: float | None = None
     progress: Progress = silent
+    orders: tuple[tuple[str, str], ...] = ()
+    """Pairs of columns, the first never above the second. Rows that break one are mended later."""
 
 
 class Model(Protocol):

@@ -2,7 +2,6 @@
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
-from synthgate.engine.risk.attribution.advice import Advice, advice
 from synthgate.engine.risk.attribution.causes import Causes, causes
 from synthgate.engine.risk.attribution.lattice import Node
 from synthgate.engine.risk.attribution.matching import Matcher
@@ -69,14 +68,6 @@ def attribution(study: Study, policy: Policy, *, explain: bool = True) -> Attrib
         population=matcher.real.basis,
         causes=causes(study, deciding) if explain else None,
     )
-
-
-def advise(study: Study, policy: Policy) -> Advice | None:
-    """What to coarsen or drop, or None where attribution is within the policy's limit."""
-    if not study.roles.quasi_identifiers:
-        return None
-    matcher = Matcher.of(study, policy)
-    return advice(matcher.as_published() if policy.basis == "published" else matcher)
 
 
 def _baseline(matcher: Matcher) -> Bounds | None:

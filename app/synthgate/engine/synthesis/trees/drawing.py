@@ -63,6 +63,8 @@ def draw_classes(
     cells: NDArray[np.uint16],
     cell_count: int,
     seed: int,
+    limited: int,
+    limits: NDArray[np.int32],
     questions: NDArray[np.int64],
     priors: Floats,
     stages: NDArray[np.int64],
@@ -71,7 +73,7 @@ def draw_classes(
     factors: NDArray[np.float32],
     tables: NDArray[np.float32],
 ) -> NDArray[np.int32]:
-    """Each row's class. `Classifier` describes the arrays from `questions` on."""
+    """Each row's class. `Reach` describes `limited` and `limits`, and `Classifier` the rest."""
     np.random.seed(seed)  # noqa: NPY002  (numba keeps this state for each thread)
     count = len(bins)
     classes, odds = np.zeros(count, np.int32), np.empty(count)
@@ -104,6 +106,12 @@ def draw_classes(
                 # The first tree to be certain decides: later ones never saw such rows.
                 if 0 < odds[place] < np.inf:
                     odds[place] *= factor[nodes[place]]
+        if low >= limited:
+            for place in range(len(asked)):
+                if limits[asked[place], 0] >= middle:
+                    odds[place] = np.inf
+                elif limits[asked[place], 1] < middle:
+                    odds[place] = 0
         noes = _answer(asked, odds, priors[question, 0], cells, excess, to_come, nodes)
         starts[middle] = starts[low] + noes
         for row in asked[noes:]:

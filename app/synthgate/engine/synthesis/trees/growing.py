@@ -13,10 +13,13 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 MOST_NODES = 2047
 EMPTY = 1e-9
-# As shares of the evidence that a split needs: the rows' worth of pull towards the parent's odds,
-# and how many rows of an answer must have been expected for its absence to mean "never".
-SHRINKAGE = 0.1
-NEVER = 0.5
+# In people: the pull towards the parent's odds, on a leaf and on a level as levels are sorted; and
+# how many must have been expected to give an answer for its absence to mean "never".
+SHRINKAGE, LEVEL_SHRINKAGE = 0.9, 2.0
+NEVER = 10.0
+# The chi-square that each level costs a split which parts them evenly. Noise alone gains 0.6, but
+# a lower price lets every strong split remember which side each rare level's few holders were on.
+LEVEL_PRICE = 5.0
 
 
 @njit(cache=True, nogil=True)
@@ -69,7 +72,7 @@ def _best_cut(
         if not ordered:
             a, b = histogram[bin, 0] * per_no, histogram[bin, 1] * per_yes
             freedom += (a + b) / (a + b + 2 / variance)
-            key = b / (a + b)
+            key = (b * variance + LEVEL_SHRINKAGE) / ((a + b) * variance + 2 * LEVEL_SHRINKAGE)
             while place and keys[place - 1] > key:
                 order[place], keys[place] = order[place - 1], keys[place - 1]
                 place -= 1
@@ -78,18 +81,23 @@ def _best_cut(
         count += 1
     missing = ordered and histogram[0, 0] + histogram[0, 1] >= EMPTY
     best, cut, with_missing = 0.0, 0, 0
+    price = LEVEL_PRICE * max(freedom - 2, 0) / (4 * variance)
     for side in range(1 + missing):
         a, b = side * histogram[0, 0] * per_no, side * histogram[0, 1] * per_yes
+        moved = 0.0
         for place in range(count):
-            a += histogram[order[place], 0] * per_no
-            b += histogram[order[place], 1] * per_yes
-            spread = (a + b) * (2 - a - b) + EMPTY
-            if (a - b) ** 2 > best * spread:
-                best, cut, with_missing = (a - b) ** 2 / spread, place + 1, side
+            own_a, own_b = histogram[order[place], 0] * per_no, histogram[order[place], 1] * per_yes
+            a, b = a + own_a, b + own_b
+            spread, cost = (a + b) * (2 - a - b) + EMPTY, 0.0
+            if price:
+                moved += (own_a + own_b) / (own_a + own_b + 2 / variance) / freedom
+                root = np.sqrt(max(4 * moved * (1 - moved), 0))
+                cost = price * root * np.sqrt(root)  # close to the entropy of the choice of levels
+            if (a - b) ** 2 > (best + cost) * spread:
+                best, cut, with_missing = (a - b) ** 2 / spread - cost, place + 1, side
     if with_missing:
         order[cut] = 0
-    # Sorting levels by their own answers gains about 0.8 a level from noise alone.
-    return 4 * variance * best - 0.8 * max(freedom - 2, 0), cut + with_missing
+    return 4 * variance * best, cut + with_missing
 
 
 @njit(cache=True, nogil=True)
@@ -122,15 +130,16 @@ def grow_tree(
     repeats: Floats,
     against: Floats,
     evidence: Floats,
+    caution: float,
     rate: float,
     deepest: int,
 ) -> tuple[NDArray[np.uint32], NDArray[np.uint8], Floats, int]:
     """Each node's (column, first child), bins that go right and factor; and the tree's depth.
 
     Updates `against`. A leaf is its own first child. A split must gain its column's `evidence`,
-    counted in people: `repeats` says how many rows of the same person are like each row. A tree
-    that goes only `rate` of the way needs that share of the evidence. A large leaf with one
-    answer has a factor of 0 or infinity, so what never happens stays impossible.
+    counted in people: `repeats` says how many rows of the same person are like each row. The tree
+    goes `rate` of the way. A large leaf with one answer has a factor of 0 or infinity, so what
+    never happens stays impossible.
     """
     rows, surprise = in_doubt(against)
     spare = np.empty_like(rows)
@@ -156,22 +165,21 @@ def grow_tree(
             no, yes = no + surprise[row] * (not answer), yes + surprise[row] * answer
             crowding, yeses = crowding + surprise[row] * repeats[row], yeses + answer
         crowding /= no + yes
-        needed = evidence[0] * crowding
         if no > 0 and yes > 0:
             # The variance of the count of yeses, once the node's own odds are put right.
             ratio, of_yes, of_no = yes / no, yes / yeses, no / (end - start - yeses)
             variance = yes / max(of_yes + ratio * (1 - of_yes), 1 - of_no + ratio * of_no)
             if node == 0:
                 factors[0] = ratio
-        elif expected[node] >= NEVER * needed:
+        elif expected[node] >= NEVER * caution * crowding:
             factors[node] = np.inf if yes > 0 else 0
 
         best, best_column, best_cut = 0.0, -1, 0
-        if level < deepest and nodes + 2 <= MOST_NODES and 4 * variance > rate * needed:
+        if level < deepest and nodes + 2 <= MOST_NODES and 4 * variance > evidence[0] * crowding:
             for column in range(bins.shape[1]):
                 own = histogram[offsets[column] : offsets[column + 1]]
                 gain, cut = _best_cut(own, ordered[column], no, yes, variance, order, keys)
-                gain -= rate * evidence[column] * crowding
+                gain -= evidence[column] * crowding
                 if gain > best:
                     best, best_column, best_cut = gain, column, cut
                     order, chosen = chosen, order
@@ -185,7 +193,7 @@ def grow_tree(
         own = histogram[offsets[best_column] : offsets[best_column + 1]]
         a, b = _mark(own, ordered[best_column], chosen[:best_cut], rights[node])
         links[node, 0], links[node, 1] = best_column, nodes
-        prior = SHRINKAGE * needed / variance
+        prior = SHRINKAGE * caution * crowding / variance
         factors[nodes] = factors[node] * (1 - b + prior) / (1 - a + prior)
         factors[nodes + 1] = factors[node] * (b + prior) / (a + prior)
         expected[nodes], expected[nodes + 1] = variance * (2 - a - b), variance * (a + b)

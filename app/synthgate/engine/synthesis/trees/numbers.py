@@ -1,8 +1,9 @@
-"""How numbers and dates become classes to predict, and drawn classes become new values."""
+"""How numbers and dates become classes to predict, given the columns that were drawn before."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import reduce
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,136 +11,182 @@ from numpy.typing import NDArray
 from synthgate.engine.learn.binning import Bins
 from synthgate.engine.synthesis.formulas import Formula, best_formula
 from synthgate.engine.synthesis.margins import Floats, Margin
-from synthgate.engine.tables.table import DATE_TYPES, Column, Table, round_to
+from synthgate.engine.synthesis.rarity import FEW
+from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Reach
+from synthgate.engine.synthesis.trees.ranges import Ranges
+from synthgate.engine.tables.table import DATE_TYPES, Column, Style, Table, round_to
 
-QUANTILES = 48
-LEAST_ROWS = 8
-MOST_POINTS = 400
 # Trees alone can follow a relation to this many classes.
 FEW_CLASSES = 8
-# With the quantiles and a class between each two points, these fit in a byte.
-POINTS_IN_A_BYTE = 100
 # A formula is a predictor if it leaves less than this share of the spread, and the column is
-# drawn as the formula plus a gap if it leaves less than that.
+# drawn as the formula and a gap if it leaves less than that.
 TELLING, TIGHT, TIGHT_DATES = 0.8, 0.3, 0.7
+# A short list of values is drawn as gaps only if those have at most this share of its entropy.
+EASIER = 0.3
+RATIOS = Column("ratios", "number", np.empty(0), style=Style(decimals=5))
+MISSING, AT_FLOOR, AT_CEILING, FIRST_RANGE = range(4)
 
 
-@dataclass(frozen=True, eq=False)
-class Ranges:
-    """A margin cut into classes: one for each common value, and quantiles of the rest."""
+class Context(NamedTuple):
+    """What each row's earlier columns say of a number. NaN where they say nothing."""
 
-    margin: Margin
-    firsts: NDArray[np.intp]
-    """Each class's first value in the margin."""
-
-    @classmethod
-    def of(cls, margin: Margin, most_points: int = MOST_POINTS) -> Self:
-        points = np.flatnonzero(margin.kept)
-        points = points[np.argsort(-margin.counts[points], kind="stable")[:most_points]]
-        others = margin.counts.copy()
-        others[points] = 0
-        size = max(others.sum() / QUANTILES, margin.counts.sum() / 200, LEAST_ROWS)
-        starts = np.diff((others.cumsum() - others) // size, prepend=-1) > 0
-        starts[points] = True
-        starts[points[points < len(starts) - 1] + 1] = True
-        return cls(margin, np.flatnonzero(starts))
-
-    def __len__(self) -> int:
-        return len(self.firsts)
-
-    @property
-    def edges(self) -> Floats:
-        values, firsts = self.margin.values, self.firsts[1:]
-        return values[firsts - 1] / 2 + values[firsts] / 2
-
-    def bins(self, name: str) -> Bins:
-        """The column as a predictor of later ones."""
-        edges = (self if len(self) < 256 else Ranges.of(self.margin, POINTS_IN_A_BYTE)).edges
-        return Bins(name, True, len(edges) + 2, edges)
-
-    def draw(self, classes: NDArray[Any], rng: np.random.Generator) -> Floats:
-        """Values for rows of these classes, spread evenly over each class's real values."""
-        before = np.append(0, self.margin.counts.cumsum())
-        bounds = np.append(before[self.firsts], before[-1])
-        order = rng.permutation(len(classes))
-        order = order[classes[order].astype(np.int16).argsort(kind="stable")]
-        own, wanted = classes[order], np.bincount(classes, minlength=len(self))
-        place = np.arange(len(own)) - (wanted.cumsum() - wanted)[own] + rng.random(len(own))
-        rank = bounds[own] + place / wanted[own] * np.diff(bounds)[own]
-        values = np.empty(len(own))
-        values[order] = self.margin.stand_ins(before[1:-1].searchsorted(rank, "right"), rng)
-        return values
+    guess: Floats
+    floor: Floats
+    ceiling: Floats
 
 
 @dataclass(frozen=True, eq=False)
 class Numbers:
-    """An ordered column's classes: 0 is missing, then come its ranges, then those of its gaps.
+    """An ordered column's classes: missing, at its floor, at its ceiling, its ranges, its gaps.
 
-    A gap is the distance from a formula of earlier columns. Drawing it keeps a tight relation,
-    such as a length of stay, that is far finer than any range.
+    The floor and ceiling are earlier columns that it never passes: a loan is paid in full, but no
+    further. A gap is the distance from a formula of earlier columns, or the logarithm of the ratio
+    to a product. Drawing it keeps a relation, such as a length of stay, far finer than any range.
     """
 
+    column: Column
+    """Without its rows."""
     ranges: Ranges
+    floors: tuple[str, ...]
+    ceilings: tuple[str, ...]
     formula: Formula | None = None
     guesses: Bins | None = None
     """The formula's values as a predictor."""
     gaps: Ranges | None = None
 
     @classmethod
+    def of(cls, column: Column, ranges: Ranges, orders: Iterable[tuple[str, str]]) -> Self:
+        """`orders` are pairs of this and earlier columns, the lower of each pair first."""
+        pairs = list(orders)
+        floors = tuple(lower for lower, upper in pairs if upper == column.name)
+        ceilings = tuple(upper for lower, upper in pairs if lower == column.name)
+        return cls(column.holding(column.values[:0].copy()), ranges, floors, ceilings)
+
     def fit(
-        cls,
-        column: Column,
-        ranges: Ranges,
-        earlier: Table,
+        self,
+        real: Table,
+        terms: Table,
         people: NDArray[np.intp],
         smoothing: float,
         rng: np.random.Generator,
     ) -> tuple[Self, NDArray[np.intp]]:
-        """The classes, and each real row's."""
-        present = ~column.missing & bool(len(ranges))
-        classes = np.where(present, 1 + ranges.edges.searchsorted(column.values), 0)
-        if len(ranges) <= FEW_CLASSES:
-            return cls(ranges), classes
-        formula, left = best_formula(column, earlier, smoothing, rng)
-        if formula is None or left > TELLING:
-            return cls(ranges), classes
-        guess = column.rounded(formula({other.name: other.values for other in earlier}))
-        guesses = Bins.fit(column.holding(guess), 128)
+        """These classes with a formula of `terms` if one helps, and each real row's class."""
+        column, margin = real[self.column.name], self.ranges.margin
+        present = ~column.missing & bool(len(self.ranges))
+        classes = np.where(present, FIRST_RANGE + self.ranges.edges.searchsorted(column.values), 0)
+        if len(self.ranges) <= FEW_CLASSES:
+            return self, classes
+        formula, left = best_formula(column, terms, smoothing, rng)
+        fitted = replace(self, formula=formula if left <= TELLING else None)
+        context = fitted.context({other.name: other.values for other in real})
+        # Each row gets the account of its value that the most other rows share.
+        sharing = np.bincount(classes)[classes]
+        mass = np.isin(column.values, margin.values[margin.kept]) & (sharing > real.rows / 200)
+        support = np.where(mass, sharing / 2, 0)
         if left < (TIGHT_DATES if column.type in DATE_TYPES else TIGHT):
-            gap = _gaps(column, guess, ranges.margin, classes)
-            if len(gaps := Ranges.of(Margin.fit(column.holding(gap), people, rng, smoothing))):
-                of_gap = 1 + len(ranges) + gaps.edges.searchsorted(gap)
-                return cls(ranges, formula, guesses, gaps), np.where(np.isnan(gap), classes, of_gap)
-        return (cls(ranges, formula, guesses) if len(formula.weights) > 1 else cls(ranges)), classes
+            gap = fitted._gaps(column.values, context.guess)
+            sharing = _sharing(gap)
+            gap[(sharing < support) | _blurs(column.values, gap, margin)] = np.nan
+            like = RATIOS if fitted._ratios else column
+            if gaps := Ranges.of(Margin.fit(like.holding(gap), people, rng, smoothing)):
+                fitted, known = replace(fitted, gaps=gaps), ~np.isnan(gap)
+                classes[known] = fitted.first_gap + gaps.edges.searchsorted(gap[known])
+                support[known] = sharing[known]
+        if not margin.discrete:
+            for label, limit in ((AT_FLOOR, context.floor), (AT_CEILING, context.ceiling)):
+                tied = column.values == limit
+                tied &= support < tied.sum()
+                if len(np.unique(people[tied])) >= 2 * FEW * smoothing:
+                    classes[tied] = label
+        if fitted.formula and (fitted.gaps or len(fitted.formula.weights) > 1):
+            return replace(fitted, guesses=Bins.fit(column.holding(context.guess), 128)), classes
+        return self, classes
 
     @property
-    def first_cuts(self) -> tuple[int, int]:
-        return 1, 1 + len(self.ranges)
+    def first_gap(self) -> int:
+        return FIRST_RANGE + len(self.ranges)
 
-    def guess(self, column: Column, earlier: Mapping[str, Floats]) -> Column | None:
-        return column.holding(column.rounded(self.formula(earlier))) if self.formula else None
+    @property
+    def first_cuts(self) -> tuple[int, ...]:
+        """Where the classes change in kind."""
+        return AT_FLOOR, AT_CEILING, FIRST_RANGE, self.first_gap
 
-    def draw(self, classes: NDArray[Any], guess: Column | None, rng: np.random.Generator) -> Floats:
-        values, first_gap = np.full(len(classes), np.nan), self.first_cuts[1]
-        plain, derived = (classes > 0) & (classes < first_gap), classes >= first_gap
-        values[plain] = self.ranges.draw(classes[plain] - 1, rng)
-        if self.gaps is not None and guess is not None:
-            drawn = guess.values[derived] + self.gaps.draw(classes[derived] - first_gap, rng)
-            values[derived] = self.ranges.margin.plausible(drawn, rng)
-        return values
+    def context(self, values: Mapping[str, Floats]) -> Context:
+        unknown = np.full(len(values[self.column.name]), np.nan)
+        return Context(
+            self.column.rounded(self.formula(values)) if self.formula else unknown,
+            reduce(np.fmax, (values[name] for name in self.floors), unknown),
+            reduce(np.fmin, (values[name] for name in self.ceilings), unknown),
+        )
+
+    def predictors(self, context: Context) -> list[NDArray[np.uint8]]:
+        return [self.guesses.apply(self.column.holding(context.guess))] if self.guesses else []
+
+    def series(self, classes: NDArray[np.intp]) -> Iterator[NDArray[np.intp]]:
+        """The places in `classes` of each run of like ranges, and of like gaps."""
+        for first, ranges in ((FIRST_RANGE, self.ranges), (self.first_gap, self.gaps)):
+            if ranges:
+                places = np.arange(*classes.searchsorted([first, first + len(ranges)]))
+                kinds = ranges.kinds[classes[places] - first]
+                yield from (places[kinds == kind] for kind in np.unique(kinds))
+
+    def reach(self, classes: NDArray[np.intp], context: Context) -> Reach:
+        """The gaps, or else the ranges, that each row's limits allow, as places in `classes`."""
+        if not (self.floors or self.ceilings or self.gaps) or not self.ranges:
+            return UNLIMITED
+        margin = self.ranges.margin
+        low = np.fmax(context.floor, margin.low.min())
+        high = np.fmin(context.ceiling, margin.high.max())
+        first, edges = FIRST_RANGE, self.ranges.edges
+        if self.gaps:
+            first, edges = self.first_gap, self.gaps.edges
+            low, high = (self._gaps(limit, context.guess) for limit in (low, high))
+        low = np.where(np.isnan(low), -np.inf, low)
+        lowest = classes.searchsorted(first + edges.searchsorted(low))
+        highest = classes.searchsorted(first + edges.searchsorted(high), "right") - 1
+        return Reach(int(classes.searchsorted(first)), np.stack([lowest, highest], 1, dtype="i4"))
+
+    def draw(self, classes: NDArray[Any], context: Context, rng: np.random.Generator) -> Floats:
+        guess, floor, ceiling = context
+        values = np.select([classes == AT_FLOOR, classes == AT_CEILING], [floor, ceiling], np.nan)
+        plain = (classes >= FIRST_RANGE) & (classes < self.first_gap)
+        values[plain] = self.ranges.draw(classes[plain] - FIRST_RANGE, rng)
+        if self.gaps:
+            derived = classes >= self.first_gap
+            gaps = self.gaps.draw(classes[derived] - self.first_gap, rng)
+            values[derived] = (
+                guess[derived] * np.exp(gaps) if self._ratios else guess[derived] + gaps
+            )
+        # A class may straddle a limit. Mirroring, unlike clipping, piles no rows on it.
+        outside = (values < floor) | (values > ceiling)
+        mirrored = np.where(values < floor, 2 * floor, 2 * ceiling) - values
+        values[outside] = np.fmin(np.fmax(mirrored, floor), ceiling)[outside]
+        if (computed := (classes != MISSING) & (outside | ~plain)).any():
+            values[computed] = self.ranges.margin.plausible(values[computed], rng)
+        return self.column.rounded(values)
+
+    @property
+    def _ratios(self) -> bool:
+        return self.formula is not None and self.formula.product
+
+    def _gaps(self, values: Floats, guess: Floats) -> Floats:
+        if not self._ratios:
+            return round_to(values - guess, self.column.style.decimals)
+        with np.errstate(all="ignore"):
+            gaps = np.log(values / guess)
+        return np.where(np.isfinite(gaps), gaps.round(RATIOS.style.decimals), np.nan)
 
 
-def _gaps(column: Column, guess: Floats, margin: Margin, classes: NDArray[np.intp]) -> Floats:
-    """Each row's gap, or NaN where its own value is the simpler account of it."""
-    gap = round_to(column.values - guess, column.style.decimals)
-    _, which, counts = np.unique(gap, return_inverse=True, return_counts=True)
-    sharing_gap, sharing_class = counts[which], np.bincount(classes)[classes]
+def _sharing(values: Floats) -> NDArray[np.intp]:
+    """How many rows have each row's value."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[which]
+
+
+def _blurs(values: Floats, gap: Floats, margin: Margin) -> bool:
+    """Gaps would blur a short list of values, unless they are far easier to predict."""
+    if not margin.discrete:
+        return False
     known = ~np.isnan(gap)
-    if margin.discrete:
-        # Gaps would blur a short list of values, unless they are far easier to predict.
-        of_values = np.unique(column.values[known], return_counts=True)[1]
-        entropy = -(of_values * np.log(of_values / known.sum())).sum()
-        if -np.log(sharing_gap[known] / known.sum()).sum() > 0.6 * entropy:
-            return np.full_like(gap, np.nan)
-    mass = np.isin(column.values, margin.values[margin.kept]) & (sharing_class > len(gap) / 200)
-    return np.where(mass & (sharing_class > 2 * sharing_gap), np.nan, gap)
+    of_gaps, of_values = (np.log(known.sum() / _sharing(v[known])).sum() for v in (gap, values))
+    return bool(of_gaps > EASIER * of_values)

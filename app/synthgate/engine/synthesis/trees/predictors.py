@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.learn.binning import Bins
 from synthgate.engine.synthesis.margins import Margin
-from synthgate.engine.synthesis.trees.numbers import Ranges
+from synthgate.engine.synthesis.trees.ranges import Ranges
 from synthgate.engine.tables.table import Column
 
 GROUPS = 32

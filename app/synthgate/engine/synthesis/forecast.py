@@ -1,0 +1,79 @@
+"""What the verdict will read as membership, foretold from a table's shape and from a trial."""
+
+from math import inf, sqrt
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from synthgate.engine.estimate import Estimate
+from synthgate.engine.risk.intervals import area_error
+from synthgate.engine.risk.membership.scene import TARGETS
+from synthgate.engine.risk.membership.scores import Membership
+from synthgate.engine.synthesis.rarity import FEW
+from synthgate.engine.synthesis.trees.shares import noise
+from synthgate.engine.tables.people import HOLDOUT_PEOPLE
+from synthgate.engine.tables.table import Column, Table
+
+# Times the root of 1/members + 1/holdout: the verdict's bound on membership, and its own noise.
+VERDICT_MARGIN = 1.55
+# How many of a column's counts an attacker can use, at the least.
+ORDERED_COUNTS, LEVEL_COUNTS = 4, 9
+# A trial's figure is taken as it is while its standard error is within this.
+PRECISE = 0.01
+
+
+def room(limit: float, members: int, held: int) -> float:
+    """The highest true advantage at which the verdict will probably pass."""
+    if held < HOLDOUT_PEOPLE / 2:
+        # No setting brings the bound within the limit. The margins are about this share of a leak.
+        return limit * 2 / 3
+    margin = VERDICT_MARGIN * sqrt(1 / min(members, TARGETS) + 1 / min(held, TARGETS))
+    return max(limit - margin, limit / 3)
+
+
+def free_counts(table: Table) -> int:
+    """About how many separate counts the columns' margins give away."""
+
+    def counts(column: Column) -> int:
+        values = column.values[: 10 * TARGETS]
+        if column.ordered:
+            return min(len(np.unique(values)) - 1, ORDERED_COUNTS)
+        return min(max(int((np.bincount(values + 1) >= FEW).sum()) - 1, 0), LEVEL_COUNTS)
+
+    return sum(map(counts, table))
+
+
+def from_margins(counts: int, members: int, smoothing: float) -> float:
+    """The best attack's advantage on that many counts (Sankararaman and others 2009).
+
+    This decides for small tables, whose trials are too noisy to.
+    """
+    return sqrt(counts / (2 * np.pi * members * (1 + noise(smoothing))))
+
+
+def from_trial(found: Estimate, members: int, held: int, share: float) -> float:
+    """The advantage of a fit on all the people, from that of a fit on this share of them.
+
+    It is read from the strongest attack's AUC, which is far steadier than any one cut-off.
+    """
+    if not isinstance(found, Membership) or not found.attacks:
+        return inf if found.status == "failed" else 0
+    error = area_error(members, held)
+    # The best of many attacks owes about one standard error to luck.
+    area = max(attack.auc for attack in found.attacks) - error - 2 * max(error - PRECISE, 0)
+    return float(2 * ndtr(ndtri(np.clip(area, 0.5, 1)) / sqrt(2)) - 1) * fading(share)
+
+
+def fading(share: float) -> float:
+    """Overfitting falls with the root of the people, less what more people let the model learn.
+    Trust that up to eight times as many."""
+    return float(np.cbrt(max(share, 1 / 8)))
+
+
+def too_near(figure: Estimate, limit: float, share: float) -> bool:
+    """Whether a figure that rests on a few people surely leaves the verdict too little room."""
+    if figure.value is None or figure.low is None or figure.high is None:
+        return figure.status == "failed"
+    width = figure.high - figure.value
+    spare = np.clip(limit - 2 * width, limit / 3, limit / 2)
+    return bool(figure.low > 0 and figure.value * fading(share) - width / 2 > spare)

@@ -1,0 +1,150 @@
+"""The model of one column, given the earlier ones."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from synthgate.engine.synthesis.protocol import Training
+from synthgate.engine.synthesis.trees.booster import Booster
+from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Classifier, Examples
+from synthgate.engine.synthesis.trees.numbers import Numbers
+from synthgate.engine.synthesis.trees.ordering import drawing_order
+from synthgate.engine.synthesis.trees.predictors import (
+    GROUPS,
+    Predictor,
+    likeliest,
+    profiles,
+    side_by_side,
+)
+from synthgate.engine.synthesis.trees.questions import Question, grouping, halving
+from synthgate.engine.synthesis.trees.shares import shown_counts
+from synthgate.engine.tables.table import Table
+from synthgate.engine.threads import in_threads
+
+SAMPLE_ROWS = 30_000
+PROFILE_CELLS = 4_000_000
+MOST_PROFILED = 12
+MOST_BALANCED = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    """The training rows as predictors, with the columns in the order of drawing."""
+
+    table: Table
+    people: NDArray[np.intp]
+    smoothing: float
+    target: str | None
+    orders: tuple[tuple[str, str], ...]
+    predictors: tuple[Predictor, ...]
+    codes: tuple[NDArray[np.uint8], ...]
+    shuffled: NDArray[np.intp]
+    groups: NDArray[np.uint8]
+    """Columns by the first of the shuffled rows."""
+
+    @classmethod
+    def of(cls, training: Training, smoothing: float) -> Self:
+        people, target, rng = training.people, training.roles.target, training.rng
+        table = drawing_order(training.table, target, rng)
+        jobs = zip(table, rng.spawn(len(table.columns)), strict=True)
+        fitted = in_threads(lambda job: Predictor.fit(job[0], people, smoothing, job[1]), jobs)
+        predictors, codes = zip(*fitted, strict=True)
+        shuffled = rng.permutation(table.rows)
+        groups = np.array([p.groups[own[shuffled[:SAMPLE_ROWS]]] for p, own in fitted])
+        orders = training.orders
+        return cls(table, people, smoothing, target, orders, predictors, codes, shuffled, groups)
+
+
+@dataclass(frozen=True, eq=False)
+class Conditional:
+    predictor: Predictor
+    inputs: list[int]
+    numbers: Numbers | None
+    classes: NDArray[np.intp]
+    """What each of the classifier's classes stands for: a class of `numbers`, or a code plus 1."""
+    classifier: Classifier
+
+    @classmethod
+    def fit(cls, real: Binned, index: int, rng: np.random.Generator) -> Self:
+        column, predictor = real.table.columns[index], real.predictors[index]
+        inputs = likeliest(real.groups, index)
+        codes, bins = [real.codes[i] for i in inputs], [real.predictors[i].bins for i in inputs]
+        numbers, reach, series = None, UNLIMITED, []
+        if predictor.ranges is None:
+            labels = column.values + 1
+            classes, questions = _grouped(real, inputs, labels)
+        else:
+            known = Table(real.table.columns[: index + 1])
+            terms = Table(tuple(known.columns[i] for i in inputs))
+            orders = (pair for pair in real.orders if all(name in known for name in pair))
+            numbers, labels = Numbers.of(column, predictor.ranges, orders).fit(
+                known, terms, real.people, real.smoothing, rng
+            )
+            counts = np.bincount(labels)
+            classes = np.flatnonzero(counts)
+            questions = halving(counts[classes], classes.searchsorted(numbers.first_cuts).tolist())
+            context = numbers.context({other.name: other.values for other in known})
+            reach, series = numbers.reach(classes, context), list(numbers.series(classes))
+            if numbers.guesses:
+                codes, bins = [*numbers.predictors(context), *codes], [numbers.guesses, *bins]
+
+        places = np.zeros(classes.max() + 1, np.min_scalar_type(len(classes)))
+        places[classes] = np.arange(len(classes))
+        order = places[labels].argsort(kind="stable")
+        examples = Examples(
+            side_by_side(codes, len(order), np.uint8).take(order, axis=0),
+            np.bincount(labels)[classes],
+            _repeats(real.people[order], labels[order]),
+            reach if reach is UNLIMITED else reach._replace(limits=reach.limits[order]),
+        )
+        shown = shown_counts(examples.counts, series, real.smoothing, rng)
+        booster = Booster(bins, real.smoothing, slowly=column.name == real.target)
+        classifier = Classifier.fit(examples, shown, questions, booster)
+        return cls(predictor, inputs, numbers, classes, classifier)
+
+    def draw(
+        self,
+        values: Mapping[str, NDArray[Any]],
+        codes: Sequence[NDArray[np.uint8]],
+        groups: Sequence[NDArray[np.uint8]],
+        rng: np.random.Generator,
+    ) -> NDArray[Any]:
+        """This column's values, from the earlier columns' values, bins and groups."""
+        rows = len(values[self.predictor.bins.name])
+        balanced = [np.zeros(rows, np.uint8), *(groups[i] for i in self.inputs[:MOST_BALANCED])]
+        cells = side_by_side(balanced, rows, np.uint16)
+        cells += GROUPS * np.arange(len(balanced), dtype=np.uint16)
+        inputs = [codes[i] for i in self.inputs]
+        if not self.numbers:
+            matrix = side_by_side(inputs, rows, np.uint8)
+            return self.classes[self.classifier.draw(matrix, cells, UNLIMITED, rng)] - 1
+        context = self.numbers.context(values)
+        matrix = side_by_side([*self.numbers.predictors(context), *inputs], rows, np.uint8)
+        drawn = self.classifier.draw(matrix, cells, self.numbers.reach(self.classes, context), rng)
+        return self.numbers.draw(self.classes[drawn], context, rng)
+
+
+def _grouped(
+    real: Binned, inputs: list[int], labels: NDArray[Any]
+) -> tuple[NDArray[np.intp], list[Question]]:
+    """A category's levels, with alike ones side by side, and the questions that part them."""
+    counts = np.bincount(labels)
+    levels = np.flatnonzero(counts)
+    rows = real.shuffled[: max(SAMPLE_ROWS, 50 * len(levels))]
+    most = min(MOST_PROFILED, 1 + PROFILE_CELLS // (GROUPS * len(levels))) * (len(levels) > 2)
+    groups = [real.predictors[i].groups[real.codes[i][rows]] for i in inputs[:most]]
+    own = levels.searchsorted(labels[rows])
+    order, questions = grouping(counts[levels], profiles(own, len(levels), groups))
+    return levels[order], questions
+
+
+def _repeats(people: NDArray[np.intp], labels: NDArray[Any]) -> NDArray[np.float64]:
+    """For each row, how many rows its person has in its class."""
+    if people.max() + 1 == len(people):
+        return np.ones(len(people))
+    pairs = people * (int(labels.max()) + 1) + labels
+    _, which, counts = np.unique(pairs, return_inverse=True, return_counts=True)
+    return counts[which].astype(np.float64)
