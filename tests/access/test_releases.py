@@ -2,11 +2,15 @@
 
 from datetime import timedelta
 
+import pytest
+
 from synthgate.engine.tables.writing import workbook
 from synthgate.service.problems import Failure
 from synthgate.service.releases import work
+from synthgate.service.releases.stored import Release
 from synthgate.service.tasks.service import finish
 from synthgate_workers.child import OUT_OF_MEMORY
+from tests.access.office import people_csv
 from tests.service.deployment import expect
 from tests.service.stores import claim, do_all, do_next
 
@@ -51,6 +55,17 @@ def test_a_format_that_exhausts_memory_does_not_hold_up_the_certificate(office):
     assert list(said["sha256"]) == ["csv", "parquet"]
 
 
+def test_slow_failures_do_not_keep_a_certificate_waiting_for_ever(office, monkeypatch):
+    monkeypatch.setattr(work, "FAILURE_STANDS", timedelta())  # each lapses as the next one runs
+    job_id = office.job()
+    url = f"/v1/jobs/{job_id}/certificate?wait=0"
+    expect(503, office.analyst.get(url), "certificate_not_ready")
+    do_next(office.context)
+    for _ in ("parquet", "xlsx"):
+        fail_next(office, OUT_OF_MEMORY)
+    assert list(expect(200, office.analyst.get(url))["statement"]["sha256"]) == ["csv"]
+
+
 def test_a_passing_failure_is_tried_again_and_drops_no_format(office, monkeypatch):
     job_id = office.job()
     table(office, job_id, "xlsx")
@@ -69,3 +84,22 @@ def test_a_file_whose_dataset_is_deleted_first_leaves_the_queue(office):
     do_all(office.context)
     expect(410, table(office, job_id, "parquet"))
     assert not list(office.context.storage.files("datasets"))
+
+
+@pytest.mark.parametrize("part", ["dataset_id", "synthetic_dataset_id"])
+def test_a_file_that_is_written_as_its_dataset_is_deleted_does_not_stay(
+    either_office, monkeypatch, part
+):
+    office, storage = either_office, either_office.context.storage
+    ids = {"dataset_id": office.upload(), "synthetic_dataset_id": office.upload(people_csv(50, 1))}
+    job_id = office.job(**ids)
+    write = Release.write
+
+    def write_after_the_deletion(*arguments):
+        expect(204, office.analyst.delete(f"/v1/datasets/{ids.pop(part)}"))
+        write(*arguments)
+
+    monkeypatch.setattr(Release, "write", write_after_the_deletion)
+    table(office, job_id, "parquet")
+    assert do_next(office.context).sha256
+    assert list(storage.files("datasets")) == [f"datasets/{id}/upload" for id in ids.values()]

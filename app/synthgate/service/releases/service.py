@@ -14,10 +14,8 @@ from synthgate.service.context import Context, Transaction
 from synthgate.service.jobs.models import Job
 from synthgate.service.problems import Failure
 from synthgate.service.releases.stored import Release
-from synthgate.service.releases.work import subject_id, written
+from synthgate.service.releases.work import TOO_LARGE, subject_id, written
 from synthgate.service.tasks.waiting import FILE_WAIT, Pending, once_ready
-
-TOO_LARGE = ("limit_xlsx", "out_of_memory", "deadline_exceeded", "crashed")
 
 
 async def download(
@@ -66,14 +64,16 @@ def _download(
 
 def hashes_of(tx: Transaction, job: Job) -> dict[str, str] | Pending:
     """The release's SHA-256 in each format, but for any that it is too large to be written in."""
-    files = {format: written(tx, job, format) for format in job.formats}
-    if waiting := [subject_id(job, format) for format, file in files.items() if file is None]:
-        return Pending(waiting)
-    for format, file in files.items():
-        failure = file and file.failure
-        if failure and (format == job.formats[0] or failure.code not in TOO_LARGE):
-            raise _error(failure)
-    return {format: file.sha256 for format, file in files.items() if file and file.sha256}
+    hashes, waiting = {}, []
+    for format in job.formats:
+        optional = format != job.formats[0]
+        if (file := written(tx, job, format, optional=optional)) is None:
+            waiting.append(subject_id(job, format))
+        elif file.sha256:
+            hashes[format] = file.sha256
+        elif file.failure and not (optional and file.failure.code in TOO_LARGE):
+            raise _error(file.failure)
+    return Pending(waiting) if waiting else hashes
 
 
 def _error(failure: Failure) -> SynthgateError:

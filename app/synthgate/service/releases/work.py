@@ -22,21 +22,27 @@ from synthgate.service.tasks.service import SMALL_CELLS, Claim, enqueue, unfinis
 
 FAILURE_STANDS = timedelta(minutes=1)
 """Long enough for callers who poll to learn of it. The next to ask causes another try."""
+TOO_LARGE = ("limit_xlsx", "out_of_memory", "deadline_exceeded", "crashed")
 
 
 def subject_id(job: Job, format: str) -> str:
     return f"file_{job.id}.{format}"
 
 
-def written(tx: Transaction, job: Job, format: str) -> Written | None:
-    """None while a worker has yet to write it, which this asks for."""
+def written(tx: Transaction, job: Job, format: str, *, optional: bool = False) -> Written | None:
+    """None while a worker has yet to write it, which this asks for.
+
+    An `optional` file that was too large is not tried again. Two of them would take turns for
+    ever, each failure lapsing while the other file was tried.
+    """
     key, subject = job.key(tx), subject_id(job, format)
     tx.lock(subject)
     if unfinished(tx, [subject]):  # asked first, as the task ends by storing the row
         return None
     if row := tx.get(ReleaseFile, (job.id, format)):
         last = key.unseal(subject, row.sealed, Written)
-        if last.sha256 or now() - last.at < FAILURE_STANDS:
+        given_up = optional and last.failure and last.failure.code in TOO_LARGE
+        if last.sha256 or given_up or now() - last.at < FAILURE_STANDS:
             return last
     profile = job.dataset.reading(tx).profile
     cells = job.result(tx).sizes.release_rows * len(profile.columns if profile else ())
@@ -61,7 +67,9 @@ def _write(release: Release, format: str, storage: Storage, progress: Progress) 
 
 def succeed(tx: Transaction, claim: Claim, output: Written) -> None:
     job, format = _wanted(tx, claim)
-    if not job.erased_at:
+    if job.erased_at:  # the file may have landed after the deletion had cleared its folder
+        tx.afterwards.append(partial(_remove_files, tx.context.storage, job))
+    else:
         sealed = job.key(tx).seal(claim.subject_id, output)
         tx.merge(ReleaseFile(job_id=job.id, format=format, sealed=sealed))
 
@@ -72,6 +80,12 @@ def fail(tx: Transaction, claim: Claim, failure: Failure) -> None:
 
 def requeue(tx: Transaction, claim: Claim) -> None:
     """Nothing shows whether a worker holds it."""
+
+
+def _remove_files(storage: Storage, job: Job) -> None:
+    for path in list(storage.files(f"datasets/{job.dataset_id}")):
+        if f"/{job.id}-" in path:
+            storage.delete(path)
 
 
 def _wanted(tx: Transaction, claim: Claim) -> tuple[Job, str]:
