@@ -100,6 +100,12 @@ def test_text_that_a_database_cannot_hold_is_never_a_fault(api, store, admin, od
     assert api.get("/v1/audit/verify").json()["intact"]
 
 
+def test_a_body_that_python_cannot_parse_is_never_a_fault(api):
+    for body in ("[" * 100_000, "9" * 5000):
+        answer = api.post("/v1/jobs", content=body, headers={"Content-Type": "text/plain"})
+        assert answer.status_code in (400, 422)
+
+
 def test_a_queued_job_can_be_waited_for_counted_and_cancelled(api, store, admin):
     id = add_job(store, admin, add_dataset(store, admin))
     assert expect(200, api.get(f"/v1/jobs/{id}?wait=0.05"))["status"] == "queued"

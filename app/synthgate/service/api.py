@@ -57,7 +57,7 @@ UNVERSIONED = [
 async def _whole_characters(request: Request) -> None:
     """Python reads JSON that holds half a surrogate pair, which can then be stored nowhere."""
     if request.scope["route"].body_field:
-        with suppress(json.JSONDecodeError, UnicodeDecodeError):  # validation refuses these
+        with suppress(ValueError, RecursionError):  # validation refuses these
             try:
                 json.dumps(await request.json(), ensure_ascii=False).encode()
             except UnicodeEncodeError:
