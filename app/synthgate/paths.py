@@ -24,9 +24,14 @@ def report_format(path: Location, error: type[SynthgateError] = InputError) -> s
 
 @contextmanager
 def replacing(path: Location) -> Iterator[Path]:
-    """Where to write, so that `path` gets the whole file or stays as it was."""
-    partial = Path(path).with_name(f".{Path(path).name}.{uuid.uuid4().hex}")
+    """Where to write, so that `path` gets the whole file or stays as it was.
+
+    As in writing over it, a link is followed and a file that was private stays so.
+    """
+    path = Path(path).resolve()
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}")
     try:
+        partial.touch(path.stat().st_mode & 0o777 | 0o200 if path.exists() else 0o666)
         yield partial
         partial.replace(path)
     finally:

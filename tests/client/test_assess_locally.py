@@ -45,8 +45,8 @@ def test_a_pass_exits_with_0_and_writes_the_result_the_reports_and_the_table(tmp
 
 def test_a_fail_exits_with_1_and_leaves_no_table_unless_overridden(tmp_path):
     failing = ("real.csv", "--synthetic", "copy.csv", "--holdout", "holdout.csv", "--out", "out")
-    run = assess(*failing, "--override", "to find the fault", "--format", "parquet")
-    assert (run.exit_code, len(pd.read_parquet("out/synthetic.parquet"))) == (1, 200)
+    run = assess(*failing, "--override", "to find the fault")
+    assert (run.exit_code, len(pd.read_csv("out/synthetic.csv"))) == (1, 200)
     assert "did not pass" in run.stderr
 
     run = assess(*failing)
@@ -114,15 +114,15 @@ def test_an_input_is_never_overwritten(tmp_path):
     assert (tmp_path / "synthetic.csv").read_bytes() == before
 
 
-@pytest.mark.parametrize("earlier_run", [False, True])
-def test_only_an_earlier_runs_tables_are_cleared_away(tmp_path, earlier_run):
+def test_a_table_in_another_format_is_the_users_own_and_stays(tmp_path):
+    for name in ("synthetic.xlsx", "result.json"):  # as after an assessment of that workbook
+        (tmp_path / name).touch()
     pd.read_csv("copy.csv").to_parquet("synthetic.parquet")
-    (tmp_path / "synthetic.xlsx").touch()
-    if earlier_run:
-        (tmp_path / "result.json").touch()
-    assert assess("real.csv", "--synthetic", "synthetic.parquet", "--out", ".").exit_code == 1
-    assert (tmp_path / "synthetic.parquet").exists()
-    assert (tmp_path / "synthetic.xlsx").exists() != earlier_run
+    run = assess("real.csv", "--synthetic", "synthetic.parquet", "--out", ".")
+    assert run.exit_code == 1
+    assert {"synthetic.parquet", "synthetic.xlsx"} < set(names(tmp_path))
+    assert "does not cover synthetic.xlsx" in run.stderr
+    assert "synthetic.parquet" not in run.stderr
 
 
 def test_the_version():

@@ -43,6 +43,14 @@ def test_a_saved_release_reads_back(release, tmp_path):
         release.save(tmp_path / "release.doc")
 
 
+def test_saving_over_a_file_keeps_its_permissions_and_links(release, tmp_path):
+    (private := tmp_path / "private.csv").touch(0o600)
+    (link := tmp_path / "link.csv").symlink_to(private)
+    release.save(link)
+    assert private.read_bytes() == release.to_bytes()
+    assert (private.stat().st_mode & 0o777, link.is_symlink()) == (0o600, True)
+
+
 def test_what_was_defaulted_is_said(release):
     assert any(
         "named no identifiers" in a and "patient_id" in a for a in release.result.assumptions

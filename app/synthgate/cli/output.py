@@ -4,8 +4,11 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import typer
+
 from synthgate.cli.running import Finished
 from synthgate.errors import InputError
+from synthgate.reports.text import plain
 
 FORMATS = ("csv", "parquet", "xlsx", "vcf", "vcf.gz")
 RESULT, REPORTS = "result.json", ("report.html", "report.pdf")
@@ -31,16 +34,17 @@ class Output:
     def write(self, finished: Finished) -> list[Path]:
         format = self.format or ("vcf" if finished.result["genomic"] else "csv")
         result, *reports, table = paths = self._paths(format)
-        # An earlier run's table must never lie beside this verdict, in whatever format.
-        for path in self._paths(*FORMATS) if result.exists() else paths:
-            if not self._is_input(path):
-                path.unlink(missing_ok=True)
+        for path in paths:  # an earlier run's table must never pass for this one's
+            path.unlink(missing_ok=True)
         result.write_text(json.dumps(finished.result, indent=2))
         for report in reports:
             finished.save_report(report)
         failed = finished.result["verdict"] == "fail"
         if self.override or not failed:
             finished.save_table(table, self.override if failed else None)
+        for path in filter(Path.exists, self._paths(*FORMATS)):
+            if path not in paths and not self._is_input(path):  # it may be the user's only copy
+                typer.echo(f"Warning: this verdict does not cover {plain(str(path))}.", err=True)
         return list(filter(Path.exists, paths))
 
     def _paths(self, *formats: str) -> list[Path]:
