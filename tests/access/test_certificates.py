@@ -147,10 +147,14 @@ def test_it_outlasts_its_signing_key_and_can_be_had_under_the_new_one(office, ve
     assert verify(content, before, newest).exit_code == 1
 
 
-def test_it_names_whoever_made_both_peoples_keys(office, verify):
-    job_id = office.job()
-    office.approved(job_id)
-    assert 'common maker: "bootstrap"' in verify(*papers(office, job_id)).output
+def test_a_common_maker_is_on_record_but_not_where_earlier_verifiers_would_refuse_it(office):
+    id = office.approved(office.job())
+    (event,) = office.reviewer.events("approval.approved")
+    assert event["details"]["common_maker"] == "bootstrap"
+    assert office.reviewer.read(f"/approvals/{id}")["common_maker"] == "bootstrap"
+    assert (
+        "common_maker" not in office.certificate(f"/approvals/{id}").json()["statement"]["approval"]
+    )
 
 
 def test_it_expires(context, verify):

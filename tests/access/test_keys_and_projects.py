@@ -51,7 +51,7 @@ def test_a_new_bootstrap_key_replaces_the_old(office):
     office.analyst.read("/me")
 
 
-def test_wrong_keys_are_limited_by_address_and_lock_no_made_key_out(office):
+def test_guesses_at_a_short_key_are_limited_by_address_and_lock_no_made_key_out(office):
     with office.context.transaction() as tx:
         project_id = office.admin.read("/me")["project_id"]
         add_key(tx, None, project_id, KeyRequest(name="weak", role="admin"), "short")
@@ -60,8 +60,10 @@ def test_wrong_keys_are_limited_by_address_and_lock_no_made_key_out(office):
     def statuses(*keys):
         return [Person(office.app, key).get("/v1/me").status_code for key in keys]
 
-    assert statuses("short", None, "wrong") == [200, 401, 401]
-    assert statuses(None, "wrong" * 10, "short", office.analyst.key) == [429, 429, 429, 200]
+    no_guesses = [None, "sg_of_another_installation" * 2] * 2
+    assert statuses(*no_guesses, "short") == [401, 401, 401, 401, 200]
+    assert statuses("wrong", "wrong", "wrong", "short") == [401, 401, 429, 429]
+    assert statuses(*no_guesses, office.analyst.key) == [401, 401, 401, 401, 200]
     elsewhere = TestClient(office.app, client=("192.0.2.1", 1))  # a label: nothing is called
     assert elsewhere.get("/v1/me", headers={"Authorization": "Bearer short"}).status_code == 200
 

@@ -207,7 +207,7 @@ def test_a_member_of_two_projects_chooses(office, issuer):
 
 
 def test_members_are_told_apart_by_their_accounts(context, issuer):
-    office = office_with(context, issuer.url)
+    office = office_with(context, issuer.url, approvers_sign_in=True)
 
     def member(by, subject, name, role="admin"):
         made = by.make("/members", name=name, role=role, subject=subject)

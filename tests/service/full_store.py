@@ -38,7 +38,6 @@ SETTINGS = {
     "webhook_hosts": "127.0.0.1",
     "oidc_issuer": "http://127.0.0.1",  # neither is ever called
     "oidc_client_id": "synthgate",
-    "approvers_sign_in": False,
     "certificate_days": 36500,
 }
 

@@ -55,8 +55,7 @@ def verify(
     typer.echo(f"Verdict: {said.verdict}, under {said.policy.name} version {said.policy.version}")
     if approval := said.approval:
         typer.echo(f"Approved: {approval.decided_at:%Y-%m-%d}")
-        people = ("requester", "decider", "common_maker", "recipient")
-        for name in (*people, "purpose", "legal_basis", "reason"):
+        for name in ("requester", "decider", "recipient", "purpose", "legal_basis", "reason"):
             if text := getattr(approval, name):  # quoted, so that it cannot add a line of its own
                 typer.echo(f"  {name.replace('_', ' ')}: {json.dumps(text, ensure_ascii=False)}")
     else:

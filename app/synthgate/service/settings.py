@@ -45,7 +45,7 @@ class Settings(BaseSettings):
     oidc_client_id: str | None = None
     oidc_client_secret: SecretStr | None = None
     oidc_audience: str | None = None
-    approvers_sign_in: bool | None = None
+    approvers_sign_in: bool = False
     requests_per_minute: PositiveInt = 30_000
     certificate_days: float = Field(default=365, gt=0, le=36500)
     epsilon_budget: float = Field(default=10, ge=0, allow_inf_nan=False)
@@ -57,11 +57,6 @@ class Settings(BaseSettings):
     lease_seconds: PositiveFloat = 20
 
     log_level: Literal["debug", "info", "warning", "error"] = "info"
-
-    @property
-    def approvers_must_sign_in(self) -> bool:
-        """Wherever they can, unless the operator says not: keys cannot prove a second person."""
-        return bool(self.oidc_issuer) if self.approvers_sign_in is None else self.approvers_sign_in
 
 
 def misspelt_settings() -> dict[str, str]:

@@ -5,8 +5,6 @@ from datetime import datetime
 from io import BufferedIOBase
 from typing import ClassVar, Literal
 
-from pydantic import Field
-
 from synthgate.engine.frozen import Frozen
 from synthgate.errors import InputError
 from synthgate.verification.signed import NotVerified, Statement
@@ -30,9 +28,6 @@ class Approved(Frozen):
     decided_at: datetime
     reason: str | None
     """Always given where the verdict is not pass."""
-    # Left out when empty: a statement must be written back exactly as it was signed.
-    common_maker: str | None = Field(default=None, exclude_if=lambda name: name is None)
-    """Who gave both the approver and the submitter their access, and so could have been both."""
 
 
 class Certificate(Statement):

@@ -109,7 +109,7 @@ def decide(
 
 def _check_second_person(tx: Transaction, caller: Caller, approval: Approval) -> str | None:
     """Refuse the first person. Name any third who could have acted as both."""
-    if tx.context.settings.approvers_must_sign_in and not tx.get(Member, caller.id):
+    if tx.context.settings.approvers_sign_in and not tx.get(Member, caller.id):
         raise Forbidden("sign_in_needed", "Here only a member who signs in may approve, not a key.")
     submitters = (approval.requested_by, approval.job.created_by)
     if any(may_be_one_person(tx, caller.id, submitter) for submitter in submitters):
