@@ -9,12 +9,13 @@ from benchmarks import synthesis as benchmark
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
 from synthgate.engine.roles import Roles
-from synthgate.engine.synthesis.auto import Trial, climb
+from synthgate.engine.synthesis.auto import climb
 from synthgate.engine.synthesis.checks import check_settings
 from synthgate.engine.synthesis.fitting import fit_model
 from synthgate.engine.synthesis.record import Candidate
 from synthgate.engine.synthesis.release import make_release
 from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.synthesis.trials import Trial
 from synthgate.engine.tables.writing import write_table
 from synthgate.engine.threads import generator
 from synthgate.errors import InputError
@@ -44,6 +45,14 @@ def test_the_climb_blurs_no_more_than_helps(leaking, attributing, chosen, tried)
 
     smoothing, trials = climb((1, 2, 4, 8), attempt)
     assert (smoothing, sorted(trials)) == (chosen, tried)
+
+
+def test_the_climb_skips_settings_that_cannot_be_enough():
+    def attempt(smoothing):
+        return Trial(Candidate.model_construct(), smoothing < 6, False, (6 / smoothing) ** 0.5)
+
+    smoothing, trials = climb((1, 2, 3, 4, 6, 8), attempt)
+    assert (smoothing, sorted(trials)) == (6, [1, 4, 6])
 
 
 def test_the_choice_is_recorded_and_can_be_fitted_again():

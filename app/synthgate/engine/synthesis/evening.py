@@ -37,10 +37,10 @@ def evened_counts(counts: Floats, variance: float) -> Floats:
     return evened
 
 
-def evened_places(values: Floats, counts: NDArray[np.intp], smoothing: float) -> Floats:
+def evened_places(values: Floats, counts: NDArray[np.intp], variance: float) -> Floats:
     """Ascending values, moved so that their density is smooth wherever it nearly is."""
     ranks = counts.cumsum() - counts / 2
-    corners = _corners(values, ranks, EVIDENCE * smoothing)
+    corners = _corners(values, ranks, EVIDENCE * variance)
     straight = np.interp(ranks, ranks[corners], values[corners])
     # One bend in each stretch lets its density slope, and keeps the values in order.
     stretch, share = np.divmod(np.interp(ranks, ranks[corners], np.arange(len(corners))), 1)

@@ -21,7 +21,7 @@ from synthgate.errors import InputError
 MENDING_PASSES = 4
 REDRAWS = 6
 MOST_REPLACED = 0.1
-MOST_NOTED = 12
+MOST_NOTED = 5
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,7 +139,9 @@ def _notes(real: Table, safe: list[Column], found: list[Relation]) -> list[str]:
             f"{_listed(changed, ', ')}."
         )
     if found:
-        relations = _listed([relation.note for relation in found], "; ")
+        # Orders come last, as most of them are coincidences of scale.
+        ranked = sorted(found, key=lambda relation: isinstance(relation, Before))
+        relations = _listed([relation.note for relation in ranked], "; ")
         notes.append(f"These hold in every real row and were kept: {relations}.")
     return notes
 

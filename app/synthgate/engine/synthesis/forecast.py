@@ -10,12 +10,14 @@ from synthgate.engine.risk.intervals import area_error
 from synthgate.engine.risk.membership.scene import TARGETS
 from synthgate.engine.risk.membership.scores import Membership
 from synthgate.engine.synthesis.rarity import FEW
-from synthgate.engine.synthesis.trees.shares import noise
+from synthgate.engine.synthesis.smoothing import noise
 from synthgate.engine.tables.people import HOLDOUT_PEOPLE
 from synthgate.engine.tables.table import Column, Table
 
 # Times the root of 1/members + 1/holdout: the verdict's bound on membership, and its own noise.
 VERDICT_MARGIN = 1.55
+# With fewer people held out, no setting brings the bound within the limit.
+FEWEST_HELD = HOLDOUT_PEOPLE // 2
 # How many of a column's counts an attacker can use, at the least.
 ORDERED_COUNTS, LEVEL_COUNTS = 4, 9
 # A trial's figure is taken as it is while its standard error is within this.
@@ -24,9 +26,8 @@ PRECISE = 0.01
 
 def room(limit: float, members: int, held: int) -> float:
     """The highest true advantage at which the verdict will probably pass."""
-    if held < HOLDOUT_PEOPLE / 2:
-        # No setting brings the bound within the limit. The margins are about this share of a leak.
-        return limit * 2 / 3
+    if held < FEWEST_HELD:
+        return limit * 2 / 3  # the margins, which then decide, are about this share of a leak
     margin = VERDICT_MARGIN * sqrt(1 / min(members, TARGETS) + 1 / min(held, TARGETS))
     return max(limit - margin, limit / 3)
 
@@ -44,34 +45,37 @@ def free_counts(table: Table) -> int:
 
 
 def from_margins(counts: int, members: int, smoothing: float) -> float:
-    """The best attack's advantage on that many counts (Sankararaman and others 2009).
-
-    This decides for small tables, whose trials are too noisy to.
-    """
+    """The best attack's advantage on that many counts (Sankararaman and others 2009)."""
     return sqrt(counts / (2 * np.pi * members * (1 + noise(smoothing))))
+
+
+def precise(members: int) -> bool:
+    """Whether a trial on halves of that many people can be trusted to choose."""
+    return area_error(members // 2 + 1, members // 2 + 1) <= PRECISE
 
 
 def from_trial(found: Estimate, members: int, held: int, share: float) -> float:
     """The advantage of a fit on all the people, from that of a fit on this share of them.
 
-    It is read from the strongest attack's AUC, which is far steadier than any one cut-off.
+    It is read from the strongest attack's AUC, which is far steadier than any one cut-off. The
+    figure's lower bound stands in where a leak falls on few people.
     """
     if not isinstance(found, Membership) or not found.attacks:
         return inf if found.status == "failed" else 0
     error = area_error(members, held)
     # The best of many attacks owes about one standard error to luck.
     area = max(attack.auc for attack in found.attacks) - error - 2 * max(error - PRECISE, 0)
-    return float(2 * ndtr(ndtri(np.clip(area, 0.5, 1)) / sqrt(2)) - 1) * fading(share)
+    advantage = float(2 * ndtr(ndtri(np.clip(area, 0.5, 1)) / sqrt(2)) - 1)
+    return max(advantage, found.low or 0) * fading(share)
 
 
 def fading(share: float) -> float:
-    """Overfitting falls with the root of the people, less what more people let the model learn.
-    Trust that up to eight times as many."""
-    return float(np.cbrt(max(share, 1 / 8)))
+    """Overfitting falls with the root of the people. Trust that up to five times as many."""
+    return sqrt(max(share, 1 / 5))
 
 
-def too_near(figure: Estimate, limit: float, share: float) -> bool:
-    """Whether a figure that rests on a few people surely leaves the verdict too little room."""
+def too_many_copies(figure: Estimate, limit: float, share: float) -> bool:
+    """Whether a trial's share of copied people surely leaves the verdict too little room."""
     if figure.value is None or figure.low is None or figure.high is None:
         return figure.status == "failed"
     width = figure.high - figure.value

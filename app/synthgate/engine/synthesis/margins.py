@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.evening import evened_places
 from synthgate.engine.synthesis.rarity import FEW, holders, reached
+from synthgate.engine.synthesis.smoothing import caution, noise
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
 Floats = NDArray[np.float64]
@@ -58,16 +59,17 @@ class Margin:
         if person.max(initial=0) + 1 < FEW:
             return empty
         held, steps = holders(which, person), _round_steps(column, values)
-        roundness, many = steps[_divides(steps[1:], values).sum(axis=0)], MANY * smoothing
-        reach = max(int(min(max(len(rows) // 100, FEW), MANY) * smoothing), FEW)
+        roundness = steps[_divides(steps[1:], values).sum(axis=0)]
+        many, variance = MANY * caution(smoothing), 1 + noise(smoothing)
+        reach = max(int(min(max(len(rows) // 100, FEW), MANY) * caution(smoothing)), FEW)
         low, high = _neighbours(values, held, reach)
         spike = held * ((high - low) / roundness + 1) >= SPIKE * (held + 2 * reach)
-        kept = (held >= many) | (spike & (held >= many / 3)) | _listed(held, smoothing)
+        kept = (held >= many) | (spike & (held >= many / 3)) | _listed(held, variance)
         if (rare := ~kept).any():
             # Stand-ins stay within the rare values' own span, away from any sentinel such as 999.
             span = reached(real[rare[which]], person[rare[which]])
             own = values[rare].clip(*span)
-            places = evened_places(own, held[rare], smoothing)
+            places = evened_places(own, held[rare], variance)
             lower, upper = _neighbours(places, held[rare], reach)
             low[rare] = np.maximum(low[rare] + places - own, lower).clip(*span)
             high[rare] = np.minimum(high[rare] + places - own, upper).clip(*span)
@@ -140,7 +142,7 @@ def blurred(column: Column, people: NDArray[np.intp], rng: np.random.Generator) 
     return column.holding(column.rounded(values))
 
 
-def _listed(held: NDArray[np.intp], smoothing: float) -> NDArray[np.bool_]:
+def _listed(held: NDArray[np.intp], variance: float) -> NDArray[np.bool_]:
     """The values of a column that is mostly a list, apart from any point masses."""
 
     def commonest(count: int) -> NDArray[np.bool_]:
@@ -148,7 +150,7 @@ def _listed(held: NDArray[np.intp], smoothing: float) -> NDArray[np.bool_]:
 
     short, long, capped = commonest(SHORT_LIST), commonest(LISTED), np.minimum(held, MANY)
     short &= (held >= FEW) & (held[short].sum() > held.sum() / 2)
-    return short | long & (held >= FEW * smoothing) & (capped[long].sum() > MOST * capped.sum())
+    return short | long & (held >= FEW * variance) & (capped[long].sum() > MOST * capped.sum())
 
 
 def _neighbours(values: Floats, held: NDArray[np.intp], reach: int) -> tuple[Floats, Floats]:

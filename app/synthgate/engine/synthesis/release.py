@@ -14,6 +14,7 @@ from synthgate.engine.synthesis.protocol import Model
 from synthgate.engine.synthesis.record import SynthesisRecord
 from synthgate.engine.synthesis.registry import AUTO, TREES
 from synthgate.engine.synthesis.settings import SynthesisSettings
+from synthgate.engine.synthesis.trials import Trials
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import generator
@@ -58,7 +59,7 @@ def make_release(
         study = Study(training, training, None, roles, population, population_size, seed=seed)
         sized = settings.model_copy(update={"rows": size(training.rows)})
         held = int(people(reserved, roles.person_id).max(initial=-1)) + 1 if reserved else 0
-        tuning = tune(study, sized, policy, held, portion(progress, 0, start))
+        tuning = tune(Trials(study, sized, policy, held), portion(progress, 0, start))
     used = settings.model_copy(update={"method": method.name, "options": tuning.options})
 
     progress(start, "Fitting the synthesiser")

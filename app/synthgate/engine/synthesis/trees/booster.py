@@ -4,13 +4,13 @@ Whatever a stage learns from noise is a trace of the very people that it was fit
 """
 
 from collections.abc import Sequence
-from math import sqrt
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.learn.binning import Bins
+from synthgate.engine.synthesis.smoothing import caution
 from synthgate.engine.synthesis.trees.growing import Floats, grow_tree
 from synthgate.engine.synthesis.trees.sweeping import sweep_columns
 
@@ -39,7 +39,7 @@ class Booster:
         """Learning `slowly` takes longer and ranks rows better, which matters for a target."""
         self.offsets = np.cumsum([0, *(bins.count for bins in columns)], dtype=np.uint32)
         self.ordered = np.array([bins.ordered for bins in columns], np.bool_)
-        self.caution, self.slowly = sqrt(smoothing), slowly
+        self.caution, self.slowly = caution(smoothing), slowly
         # Searching further down the list of columns costs evidence, as in a code length.
         self.search = np.log(1 + np.arange(len(columns)))
         self.stages: list[tuple[int, int, int]] = []
