@@ -1,7 +1,8 @@
 """Gradient-boosted histogram trees on binned columns.
 
 An assessment fits about ten of these models side by side. scikit-learn's own take most of a
-second each and hold the GIL between nodes; these run on one thread each, without it.
+second each and hold the GIL between nodes; these run on one thread each, without it. They share
+nothing with the `trees` synthesiser on purpose: a model is blind to what its own kind misses.
 """
 
 from dataclasses import dataclass
@@ -116,8 +117,10 @@ def _grow(
     _fill(rows, sums, order, offsets, histograms[0])
     gain[0], choice[0] = _best_split(histograms[0], offsets, ordered, goes_left[0])
     nodes = 1
-    while nodes < NODES and gain.max() > 0:
+    while nodes < NODES:
         node = int(gain.argmax())
+        if gain[node] <= 0:
+            break
         gain[node], column[node], left[node] = 0, choice[node], nodes
         middle, moved = first[node], 0
         for row in order[first[node] : last[node]]:

@@ -32,7 +32,7 @@ def score(scene: Scene) -> Floats:
     against = 1 - source[scene.rows]
 
     def ratios(cells: NDArray[np.uint8], within: NDArray[np.uint8]) -> Floats:
-        return _ratios(cells, within, source, scale, scene.rows, against)
+        return _ratios(cells, int(cells.max()) + 1, within, source, scale, scene.rows, against)
 
     whole = np.zeros((1, len(source)), np.uint8)
     single = np.sum(in_threads(lambda c: ratios(_cells(c, FINE), whole), columns), axis=0)
@@ -61,6 +61,7 @@ def _cells(column: Values, most: int) -> NDArray[np.uint8]:
 @njit(cache=True, nogil=True)
 def _ratios(
     cells: NDArray[np.uint8],
+    used: int,
     within: NDArray[np.uint8],
     source: NDArray[np.uint8],
     scale: Floats,
@@ -70,7 +71,6 @@ def _ratios(
     """The log ratio of released to real rows in each target's cell, summed over the ways to split
     the cells further that `within` gives."""
     total, logs = np.zeros(len(rows)), np.empty((FINE, COARSE, 3))
-    used = np.int64(cells.max()) + 1
     for other in within:
         logs[:used] = 0
         for row in range(len(cells)):
