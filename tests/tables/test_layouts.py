@@ -65,6 +65,8 @@ SAME = {
     "spaces after commas": CLEAN.replace(",", ", "),
     "all quoted": "\n".join('"' + '", "'.join(r.split(",")) + '"' for r in [HEADER, *ROWS]),
     "rows end in a comma": "\n".join([HEADER, *(f"{row}," for row in ROWS)]),
+    "lines end in another delimiter": CLEAN.replace("\n", ";;\r\n"),
+    "semicolons, and lines end in commas": CLEAN.replace(",", ";").replace("\n", ",,\n"),
     "gzip": gzip.compress(CLEAN.encode()),
     "zip": zipped(**{"data/people.csv": CLEAN, "README.txt": "Hello", "__MACOSX/._people": "x"}),
     "JSON Lines": "".join(json.dumps(record) + "\n" for record in RECORDS),
@@ -89,6 +91,10 @@ SAME = {
 WITH_MARGINS = {
     "title rows": ("Clinic export\nMade on 5 May, by us\n\n" + CLEAN, "above the header"),
     "padded title": ("Clinic export,,,\n,,,\n" + CLEAN, "above the header"),
+    "padded title with a comma": (
+        "Clinic, all wards;;;\n" + CLEAN.replace(",", ";").replace(".", ","),
+        "above the header",
+    ),
     "comments": ("# one, two, three, four, five\n" + CLEAN, "above the header"),
     "psql": (
         CLEAN.replace(",", " | ").replace("seen", "seen\n--+--+--+--") + "(4 rows)\n",
@@ -303,3 +309,12 @@ def test_parquet_from_spark():
 def test_a_stray_quotation_mark_far_down_swallows_no_rows():
     with pytest.raises(InputError, match="quotation mark on line 102"):
         read("a,b\n" + "1,x\n" * 100 + '2,"y\n3,z\n4,"w"\n5,x\n')
+
+
+def test_a_first_row_of_plus_and_minus_is_data():
+    assert cells(read("ER,PR,HER2\n+,-,-\n-,+,-\n-,-,+\n")["ER"]) == ["+", "-", "-"]
+
+
+@pytest.mark.parametrize("name", ["# of beds", "FEA1", "PGDMP", "PARE", "Pragma id"])
+def test_a_first_name_is_not_taken_for_a_comment_or_a_format(name):
+    assert read(f"{name},x\n,EUR\n1,3\n2,4\n5,6\n").names == [name, "x"]

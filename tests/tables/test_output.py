@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import zipfile
 from datetime import date, time
 from decimal import Decimal
 from pathlib import Path
@@ -169,6 +170,19 @@ def test_a_workbook_holds_any_text_and_every_digit():
     rows = book.get_sheet_by_name("Sheet1", load_merged_cells=False).to_python()[1:]
     assert [row[0] for row in rows] == text
     assert [row[1] for row in rows] == [*numbers[:3], "inf", "", *numbers[5:]]
+
+
+@pytest.mark.parametrize(
+    ("cell", "format"),
+    [
+        ("5 de enero de 2024", "dd mmmm yyyy"),
+        ("2024-01-31T10:00:00,125", "yyyy-mm-dd hh:mm:ss.000"),
+        ("2024-01-31 10:00:00 UTC", "yyyy-mm-dd hh:mm:ss"),
+    ],
+)
+def test_a_workbook_s_date_formats_hold_only_excel_s_codes(cell, format):
+    book = zipfile.ZipFile(io.BytesIO(write_table(Table((column(cell),)), "xlsx")))
+    assert f'formatCode="{format}"' in book.read("xl/styles.xml").decode()
 
 
 def test_a_cell_too_long_for_a_workbook_is_refused():

@@ -107,6 +107,7 @@ def test_two_digit_years_that_run_on_across_2040_are_all_in_the_past():
     short, full = (one_column(f"13.01.{str(y)[-n:]}" for y in years) for n in (2, 4))
     assert cells(read(short)["x"]) == [f"{year}-01-13" for year in years]
     assert unequal_columns(*read_both(short, full)) == []
+    assert cells(column(*(f"13.01.{year:02}" for year in range(100))))[5] == "2005-01-13"
     assert cells(column("13.01.24", "13.01.35")) == ["2024-01-13", "2035-01-13"]
 
 

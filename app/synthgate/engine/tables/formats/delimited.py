@@ -24,6 +24,7 @@ from synthgate.engine.tables.formats.dialect import (
     dialect_of,
     split_line,
     with_doubled_quotes,
+    without_padding,
 )
 from synthgate.engine.tables.formats.rows import Text
 from synthgate.engine.tables.formats.surroundings import (
@@ -41,6 +42,7 @@ from synthgate.errors import InputError
 
 
 def read(data: bytes, encoding: str, options: ReadOptions, limits: Limits) -> Sheet:
+    data = without_padding(data, options.delimiter)
     dialect = dialect_of(data, options.delimiter)
     text = Text(with_doubled_quotes(data, dialect.delimiter), dialect, limits)
     total = text.count_lines()

@@ -36,6 +36,20 @@ def dialect_of(data: bytes, delimiter: str | None) -> Dialect:
     return Dialect(delimiter, newline, f'{delimiter} "' in QUOTED.sub('"', start))
 
 
+def without_padding(data: bytes, delimiter: str | None) -> bytes:
+    """A spreadsheet set to another delimiter ends each line with its own, as in `a,b,c;;`."""
+    header, *lines = data[:SNIFFED_BYTES].splitlines()[:SNIFFED_LINES] or [b""]
+    for mark, own in ((b";", b","), (b",", b";")):
+        names = header.rstrip(mark)
+        if names == header or mark in names or own not in names or delimiter == mark.decode():
+            continue
+        # A title with a comma in it looks the same, but the lines below it do not.
+        alike = sum(line.endswith(mark) and line.count(own) == names.count(own) for line in lines)
+        if 2 * alike > len(lines) > 0 and own in lines[0]:
+            return re.sub(rb"(?<!%b)%b+(?=[\r\n]|\Z)" % (mark, mark), b"", data)
+    return data
+
+
 def with_doubled_quotes(data: bytes, delimiter: str) -> bytes:
     """Spark, MySQL and R write a quotation mark inside a cell as \\", where CSV has it twice."""
     ends = re.escape(delimiter.encode())

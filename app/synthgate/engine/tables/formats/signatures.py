@@ -24,13 +24,13 @@ NOT_READ = {
     "an R data file": rb"RD[ABX][23]\n|[ABX]\n\x00\x00\x00[\x02\x03]",
     "an SQLite or Access database": rb"SQLite format 3\x00|\x00\x01\x00\x00Standard ",
     "a database dump": (
-        rb"PGDMP|(?i:(--[^\n]*\n\s*)*-- (mysql|mariadb|postgresql database|phpmyadmin sql) dump"
-        rb"|(\s*(--|/\*)[^\n]*\n)*\s*(pragma \w+|begin transaction;|(create|drop) table [^,\n]*[(;]"
-        rb"|insert into [^\n]*\bvalues\b))"
+        rb"PGDMP\x01|(?i:(--[^\n]*\n\s*)*-- (mysql|mariadb|postgresql database|phpmyadmin sql) dump"
+        rb"|(\s*(--|/\*)[^\n]*\n)*\s*(pragma \w+ ?=|begin transaction;"
+        rb"|(create|drop) table [^,\n]*[(;]|insert into [^\n]*\bvalues\b))"
     ),
-    "an Arrow or Feather file": rb"ARROW1\x00|FEA1",
+    "an Arrow or Feather file": rb"ARROW1\x00|FEA1\x00",
     "a SAS file from PROC CPORT": rb"\*\*COMPRESSED\*\* ",
-    "an encrypted Parquet file": rb"PARE(?![ -~]{4})",
+    "an encrypted Parquet file": rb"PARE[^\x00-\x08]{0,3}[\x00-\x08]",
     "a PDF document": rb"%PDF-",
     "a web page or XML": rb"(?i)(\xef\xbb\xbf)?\s*<(\?xml|!doctype|html|table[ >]|tr>|meta |style)",
     "a tar, 7z, RAR or Zstandard archive": (

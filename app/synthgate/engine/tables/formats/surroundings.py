@@ -27,7 +27,7 @@ TOTAL = re.compile(
     r"|suma|soma|somme|razem|ogółem|average|mean|mittelwert|moyenne)\b.{0,20}"
 )
 # What a database's console draws under the header, and what it or DOS ends a table with.
-RULE = re.compile(r"[-+=: ]*-[-+=: ]*")
+RULE = re.compile(r"-|[-+=: ]*--[-+=: ]*")
 END = re.compile(r"\+-[-+]*\+|\\\.|[\x00\x1a]+|\(\d+ \w+( \w+)?\)|\d+ rows? (in set|selected).*")
 
 
@@ -118,9 +118,10 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
         if not captions(at) and (counts[at] > 1 or kinds[at].get(0) != "word"):
             break
         block.append(at)
-    header = max(
-        block, key=lambda at: (rows[at][0][:2] != "# ", _fullness(rows[at]), at + 1 in counts)
-    )
+    # "# " starts a comment if a whole header follows, and otherwise a name such as "# of beds".
+    plain = [at for at in block if not rows[at][0].startswith("# ")]
+    headers = plain if any(_fullness(rows[at]) >= usual for at in plain) else block
+    header = max(headers, key=lambda at: (_fullness(rows[at]), at + 1 in counts))
     body = header + 1
     for at in block[block.index(header) + 1 :]:
         found = captions(at)
@@ -128,7 +129,7 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
         if len(found) < 2 and not (found and (found[0][0] in "([" or counts[at] < usual)):
             break
         body = at + 1
-    if body < len(rows) and RULE.fullmatch("".join(rows[body])) and len(below) > 1:
+    if body < len(rows) and _is_rule(rows[body]) and len(below) > 1:
         body += 1  # a rule, or units for columns that have none
 
     over = [n for n in typed if kinds[header].get(n)]
@@ -138,6 +139,10 @@ def _guess(rows: Sequence[Sequence[str]], filled: list[int]) -> tuple[int | None
             above = [at for at in filled if at < header]
             return (above[-1], header) if above and above[-1] == header - 1 else (None, header)
     return header, body
+
+
+def _is_rule(row: Sequence[str]) -> bool:
+    return any(row) and all(map(RULE.fullmatch, filter(None, row)))
 
 
 def _fullness(row: Sequence[str]) -> int:

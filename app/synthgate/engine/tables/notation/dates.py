@@ -240,7 +240,8 @@ def _century_end(years: NDArray[np.int64]) -> int:
     if not len(early) or not len(late) or late[0] - early[-1] > 5:
         return LAST_YEAR
     around = np.concatenate([late[-1:] - 100, early, late[:1]])
-    return 2000 + int(around[np.diff(around).argmax() + 1]) - 1
+    # Of equal gaps the last is taken, which moves the fewest years from the usual century.
+    return 2000 + int(around[::-1][np.diff(around)[::-1].argmax()]) - 1
 
 
 def _month_numbers(names: pa.Array) -> NDArray[np.int64]:

@@ -151,8 +151,12 @@ def _number_format(column: Column) -> str:
     style = column.style
     if column.type in DATE_TYPES:
         pattern = style.date_format if "%" in style.date_format else ISO[column.type]
-        pattern = re.sub("(?<!%)T", " ", pattern)
-        return dates.TOKEN.sub(lambda token: EXCEL_TOKENS[token[0][-1]], pattern)
+        pieces = dates.TOKEN.split(re.sub(dates.ZONE, "", pattern).replace(",%f", ".%f"))
+        # Excel would take the letters of "T" or "de" for codes.
+        return "".join(
+            EXCEL_TOKENS[piece[-1]] if n % 2 else re.sub(" ?[A-Za-z]+ ?", " ", piece)
+            for n, piece in enumerate(pieces)
+        ).strip()
     if not (style.places or style.thousands or style.prefix or style.suffix):
         return "0" if column.type == "integer" else "General"
     decimals = min(max(style.places, style.decimals), 15)
