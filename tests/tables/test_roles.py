@@ -227,3 +227,14 @@ def test_a_statistics_package_s_labels_tell_what_coded_names_mean():
 def test_the_records_of_a_redcap_export_are_people():
     found = profile(read("record_id,redcap_event_name,bp\n1,base,120\n1,week_2,125\n2,base,130\n"))
     assert (found.person_id, found.people) == ("record_id", 2)
+
+
+def test_a_repeated_column_called_id_marks_people():
+    assert profile(read(pd.DataFrame({"id": np.arange(ROWS) // 3}))).person_id == "id"
+
+
+@pytest.mark.parametrize("name", ["NIF", "nss_baseline", "cpr_minutes", "CF"])
+def test_short_numbers_under_an_abbreviation_are_a_measure_and_long_ones_a_person(name):
+    short, long = (np.arange(ROWS) % 60 + first for first in (0, 10**8))
+    assert suggest(name, short).role == "other"
+    assert profile(read(pd.DataFrame({name: long}))).person_id == name

@@ -160,7 +160,10 @@ def _with_suggestions(spec: JobSpec, real: Profile) -> Plan:
     identifiers = chosen(spec.identifiers, "identifier", "identifiers")
     target = spec.target
     if target is None and sensitive:
-        target = sensitive[-1]
+        # Private methods are steered by the target, so no real count may choose it for them.
+        private = spec.synthesis.epsilon is not None
+        varied = [name for name in sensitive if private or not real[name].nearly_constant]
+        target = (varied or sensitive)[-1]
         assumptions.append(f"The job named no target, so utility is that of predicting {target!r}.")
     roles = Roles(
         quasi_identifiers=quasi_identifiers,
@@ -185,6 +188,15 @@ def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles) -> None:
     for transform in spec.transforms:
         if spec.synthesis.epsilon is not None and (cause := _reads_real_values(transform, real)):
             raise InputError("invalid_transform", cause, column=transform.column)
+    fragile = [c.name for c in real.columns if c.fragile_type and c.name not in dropped]
+    if fragile and spec.synthesis.epsilon is not None:
+        raise InputError(
+            "type_required",
+            f"One or two people's cells decide the type of {listed(fragile, NAMES_LISTED)}, so a "
+            "private release would show that they took part. Set each one's `type` under "
+            "`columns` in the dataset's options, as its codebook gives it.",
+            column=fragile[0],
+        )
 
 
 def _reads_real_values(transform: Transform, real: Profile) -> str | None:

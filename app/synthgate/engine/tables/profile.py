@@ -23,6 +23,10 @@ class ColumnProfile(Frozen):
     decimal_mark: str | None = None
     date_format: str | None = None
     missing_marker: str = ""
+    nearly_constant: bool = False
+    """Under 1% of the rows hold another value than its commonest."""
+    fragile_type: bool = False
+    """Its type was guessed, and would be another without one or two people."""
 
 
 class Guesses(Frozen):

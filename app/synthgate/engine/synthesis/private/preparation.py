@@ -3,7 +3,7 @@
 Of the real table, only its columns' names and kinds and its file's layout pass without noise.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -62,7 +62,9 @@ def prepare(training: Training, options: PrivateOptions) -> Prepared:
     unit = rho * DOMAIN_SHARE / sum(1 + RANGES_COST * column.ordered for column in table)
     finder = DomainFinder(curator, unit, cost.delta / len(table.columns), options.bins)
     columns = tuple(finder.codec(column, options.domain.get(column.name)) for column in table)
-    codec = Codec(columns, table.layout)
+    # One person's accent can show a code page, and so put a byte order mark on the release.
+    marked = (table.layout.encoding or "").lower().startswith("utf")
+    codec = Codec(columns, table.layout if marked else replace(table.layout, encoding=None))
 
     sigma, rows_sigma = curator.sigma(unit), curator.sigma(rho * COUNT_SHARE)
     notes = [note for column in codec.columns if (note := _loss(column, sigma, rows, rows_sigma))]

@@ -71,7 +71,9 @@ def _boolean(cells: Cells, forced: bool, lines: NDArray[np.int64]) -> Typed | No
         return None
     truth, text = truths(cells.text), cells.text
     unread = np.isnan(truth)
-    spelt = text.filter(~unread).to_pylist()
+    # The commonest spelling first, as it is the one that a release gets.
+    read = np.flatnonzero(~unread)[np.argsort(-cells.counts[~unread], kind="stable")]
+    spelt = text.take(read).to_pylist()
     lower = {word.lower() for word in spelt}
     if forced:
         _refuse_unread(cells, unread & ~are_markers(text), "boolean", lines)
@@ -83,7 +85,7 @@ def _boolean(cells: Cells, forced: bool, lines: NDArray[np.int64]) -> Typed | No
     levels = list(BOOLEANS[0])
     if spelt and spelt[0][0].isupper():
         levels = [word.upper() if spelt[0].isupper() else word.title() for word in levels]
-    for value, word in zip(truth[~unread][::-1], spelt[::-1], strict=True):
+    for value, word in zip(truth[read][::-1], spelt[::-1], strict=True):
         levels[int(value)] = word
     codes = recoded(cells.codes, np.nan_to_num(truth, nan=-1))
     style = Style(missing=_marker(cells, unread))

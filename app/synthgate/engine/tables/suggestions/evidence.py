@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from synthgate.engine.tables.levels import tally
+from synthgate.engine.tables.names import words
 from synthgate.engine.tables.suggestions import lexicon
 from synthgate.engine.tables.suggestions.glossary import english
 from synthgate.engine.tables.table import DATE_TYPES, Column
@@ -15,6 +16,7 @@ from synthgate.engine.tables.table import DATE_TYPES, Column
 # Fewer values than this can all differ, or all pass a checksum, by chance.
 ENOUGH_VALUES = 20
 SAMPLED_VALUES = 200
+LEAST_PERSONAL_NUMBER = 1e6
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,19 +28,26 @@ class Evidence:
     """Those of its name, or of its caption."""
     filled: int
     distinct: int
+    commonest: int
+    """The rows of its commonest value, or fewer if no value has half of them."""
 
     @classmethod
     def of(cls, column: Column) -> "Evidence":
+        name = column.name
         if column.ordered:
             ranked = np.sort(column.values)
             filled = int(ranked.searchsorted(np.nan))
             distinct = np.count_nonzero(ranked[1:filled] != ranked[:filled][:-1]) + bool(filled)
+            median = ranked[filled // 2] if filled else np.nan
+            commonest = np.count_nonzero(ranked == median)
+            if column.type == "integer" and median < LEAST_PERSONAL_NUMBER:
+                name = " ".join(word for word in words(name) if word not in lexicon.ALSO_MEASURES)
         else:
             counts = tally(column.values, len(column.levels))
             filled, distinct = int(counts.sum()), np.count_nonzero(counts)
-        return cls(
-            column, english(column.name, bool(distinct >= ENOUGH_VALUES)), filled, int(distinct)
-        )
+            commonest = counts.max(initial=0)
+        said = english(name, bool(distinct >= ENOUGH_VALUES))
+        return cls(column, said, filled, int(distinct), int(commonest))
 
     @cached_property
     def terms(self) -> frozenset[str]:

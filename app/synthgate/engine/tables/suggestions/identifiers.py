@@ -58,7 +58,9 @@ def _numbers_rows(known: Evidence) -> bool:
     if known.distinct < len(values):
         return False
     if known.column.name == placeholder(0) and known.distinct >= 3:
-        return bool(np.all(np.diff(values) == 1)) or values.max() < 100 * len(values) > 1000
+        # An index with no name, perhaps of rows that were filtered or shuffled.
+        dense = len(values) > 10 and values.max() < 100 * len(values)
+        return bool(dense or np.all(np.diff(values) == 1))
     return (
         _unexplained(known) and len(values) >= ENOUGH_VALUES and np.ptp(values) == len(values) - 1
     )
@@ -120,7 +122,7 @@ def _repeats_as_people_do(known: Evidence) -> bool:
     if known.named_as_person and known.named_as_key and not known.terms & lexicon.PERSONAL_NUMBERS:
         return known.distinct > 2 or known.filled < ENOUGH_VALUES
     # A column called just `patient`, `pid` or `id` may hold a few kinds rather than people.
-    if known.named_as_person or known.words == ["id"]:
+    if known.named_as_person or known.words == ("id",):
         return many or known.uniqueness > 0.25
     return (
         many and known.uniqueness > 0.1 and _form(known) in (forms.EMAILS, forms.NATIONAL_NUMBERS)

@@ -30,6 +30,8 @@ PERSONAL_NUMBERS = word_set(
     nationalinsurance passport iban ohip healthcard healthnumber taxid taxnumber pid bsn cpr pesel
     cpf aadhaar personnummer cardnumber accountnumber"""
 )
+# Also an inspiratory force, a symptom score and the like. As personal numbers they are long.
+ALSO_MEASURES = word_set("cf cns cpr dni nif nir nss")
 PHONES = word_set("phone telephone tel mobile cell cellphone fax")
 CONTACTS = word_set(
     """firstname lastname surname forename givenname familyname fullname middlename maidenname fname

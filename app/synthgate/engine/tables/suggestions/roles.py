@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
+from synthgate.engine.tables.inference.fragility import rests_on_few
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.profile import ColumnProfile, Guesses, Profile
 from synthgate.engine.tables.source import ReadOptions, Role
@@ -17,6 +18,8 @@ MOST: dict[Role, int] = {"quasi_identifier": 8, "sensitive": 12}
 # A longer caption is a survey's question, whose words say little about the answer.
 CAPTION_WORDS = 6
 DATES = "dates"
+# Of the rows: with fewer that differ from its commonest value, a column is nearly constant.
+LEAST_VARYING = 0.01
 # Those that narrow a search most come first.
 STRONGEST = (lexicon.BIRTH, lexicon.AREA, lexicon.AGE, lexicon.SEX, DATES)
 
@@ -47,19 +50,23 @@ def describe(table: Table, options: ReadOptions) -> Profile:
         person_id, why = _chosen(table, options.person_id)
     if person_id and why:
         roles[person_id] = Suggestion("identifier", why)
-    layout = table.layout
+    layout, person = table.layout, people(table, person_id)
+    guessed = set(table.names) - {name for name, column in options.columns.items() if column.type}
+    fragile = {name for name in guessed if rests_on_few(table[name], person)}
     return Profile(
         rows=table.rows,
-        columns=tuple(_column_profile(known, roles[name]) for name, known in evidence.items()),
+        columns=tuple(
+            _column_profile(known, roles[name], name in fragile) for name, known in evidence.items()
+        ),
         person_id=person_id,
         person_id_reason=why,
-        people=int(people(table, person_id).max(initial=-1)) + 1,
+        people=int(person.max(initial=-1)) + 1,
         guesses=Guesses(**{name: getattr(layout, name) for name in Guesses.model_fields}),
         notices=table.notices,
     )
 
 
-def _column_profile(known: Evidence, suggestion: Suggestion) -> ColumnProfile:
+def _column_profile(known: Evidence, suggestion: Suggestion, fragile: bool) -> ColumnProfile:
     column, style = known.column, known.column.style
     return ColumnProfile(
         name=column.name,
@@ -72,6 +79,8 @@ def _column_profile(known: Evidence, suggestion: Suggestion) -> ColumnProfile:
         decimal_mark=style.decimal_mark if column.type in ("integer", "number") else None,
         date_format=style.date_format or None,
         missing_marker=style.missing,
+        nearly_constant=known.filled - known.commonest < LEAST_VARYING * len(column.values),
+        fragile_type=fragile,
     )
 
 
