@@ -6,7 +6,8 @@
 Half of a table's people train and half are held out; `nist` trains on 2019 and holds out 2018. The
 discriminator is scikit-learn's default HistGradientBoosting, cross-validated by person, on held-out
 against synthetic rows (for `nist`, training rows). Each synthesiser runs in a process of its own,
-once its kernels are loaded. Memory is that process's peak.
+once its kernels are loaded. Memory is that process's peak. The advantage is that of the strongest
+attack; published comparisons mostly use the closest-record attack, so that is shown too.
 """
 
 import argparse
@@ -46,7 +47,7 @@ POPULATION_RATIO = 20
 MOST_JUDGED = 25_000
 HEADINGS = (
     "Table | Method | Smoothing | Discriminator AUC | Three-way | Target AUC (real) | Advantage | "
-    "Verdict | Seconds | CPU s | Peak MB"
+    "Closest record | Verdict | Seconds | CPU s | Peak MB"
 )
 
 
@@ -206,11 +207,14 @@ def figures(name, training, holdout, release, roles):
         synthetic, baseline = (target_auc(tables[at], tables[1], roles.target) for at in (2, 0))
         target = f"{synthetic:.3f} ({baseline:.3f})"
     auc = discriminator_auc(attributes(real, roles), tables[2], people(real, roles.person_id))
+    attacks = risk.membership.attacks
+    closest = [each.advantage.value for each in attacks if each.name.startswith("closest_record")]
     return [
         f"{auc:.3f}",
         f"{three_way(tables[0], tables[2]):.3f}",
         target,
         f"{risk.membership.advantage:.3f}",
+        f"{max(closest):.3f}",
         judge(risk, None, Policy()).verdict,
     ]
 
@@ -221,7 +225,7 @@ def show(*cells):
 
 def compare(names, methods, seed):
     show(HEADINGS)
-    show(*["---"] * 11)
+    show(*["---"] * 12)
     for name in names:
         training, holdout, roles = halves(name, np.random.default_rng(seed))
         for method in methods:

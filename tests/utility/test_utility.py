@@ -23,6 +23,15 @@ def utility(release, real=REAL, holdout=HOLDOUT, roles=ROLES):
     return assess_utility(Study(real, release, holdout, roles))
 
 
+def test_a_class_of_a_few_rows_does_not_sway_prediction():
+    def rows(seed):
+        x = np.random.default_rng(seed).normal(size=3000)
+        return table(x=x, outcome=np.append([2, 2, 2], x[3:] > 0).astype(int))
+
+    found = utility(rows(0), rows(1), rows(2), Roles(target="outcome"))
+    assert found.prediction.value > 0.99
+
+
 def test_fresh_real_rows_score_as_the_holdout_does():
     result = utility(FRESH)
     assert {getattr(result, name).status for name in MEASURES} == {"computed"}

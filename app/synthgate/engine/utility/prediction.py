@@ -15,7 +15,7 @@ from synthgate.engine.utility.measure import Measure, NotApplicable
 from synthgate.engine.utility.samples import Sample, Samples
 
 MOST_ROWS = 40_000
-MOST_CLASSES = 4
+MOST_CLASSES, FEWEST_IN_CLASS = 4, 20
 BINS = 128
 
 
@@ -38,8 +38,10 @@ def outcomes(samples: Samples) -> tuple[str, list[float] | None]:
         raise NotApplicable("The target has fewer than two values.")
     if column.ordered and len(values) > 2:
         return target, None
+    # The AUC for a class of a handful of rows would be noise.
+    usable = int((counts >= FEWEST_IN_CLASS).sum())
     classes = values[np.argsort(-counts, kind="stable")]
-    return target, classes[: 1 if len(values) == 2 else MOST_CLASSES].tolist()
+    return target, classes[: 1 if usable <= 2 else min(usable, MOST_CLASSES)].tolist()
 
 
 def known(column: Column) -> NDArray[np.bool_]:
