@@ -1,13 +1,11 @@
 """The speed of whole jobs.
 
 python -m benchmarks.speed peers         Adult through HTTP, beside the peers
-python -m benchmarks.speed interfaces    a small and a large table through each interface
 python -m benchmarks.speed scale [ROWSxCOLUMNS...]    simulated tables, from upload to verdict
 python -m benchmarks.speed cores         one job on one core and on two
 """
 
 import os
-import subprocess
 import sys
 import tempfile
 import threading
@@ -19,16 +17,13 @@ from statistics import median
 import numpy as np
 import psutil
 
-import synthgate
 from benchmarks import peers
 from benchmarks.cart import cart_release
 from benchmarks.synthesis import SCALE_ROLES, halves, run_argn, show, simulated
-from benchmarks.tables import table_path
 from examples.demo import embedded_service
 from synthgate.engine.tables.writing import write_table
 
 SCRIPTS = Path(__file__).parent / "peer_scripts"
-COMMAND = Path(sys.executable).with_name("synthgate")
 
 
 def heading(*titles):
@@ -52,8 +47,8 @@ def job_for(roles, rows):
 
 
 @contextmanager
-def warm_service(folder):
-    with embedded_service(folder) as client:
+def warm_service(folder, key=None):
+    with embedded_service(folder, key) as client:
         table = saved(simulated(400, 4, np.random.default_rng(0)), folder / "warm.csv")
         client.run(client.upload(table).id)
         yield client
@@ -90,50 +85,6 @@ def against_peers(folder):
     row("Assessment", assessment, "mostlyai-qa's report", report)
     attacks = peers.run("anonymeter", SCRIPTS / "anonymeter_attacks.py", *files, roles.target)
     row("Assessment", assessment, "Anonymeter's four attacks on 2,000 people", attacks)
-
-
-def interfaces(folder):
-    def command(path, *options):
-        done = subprocess.run([COMMAND, "assess", path, "--json", *options], capture_output=True)
-        assert done.returncode != 2, done.stderr
-
-    def through_http(client, path):
-        start = time.perf_counter()
-        dataset = client.upload(path)
-        yield "HTTP: upload and profile", time.perf_counter() - start
-        start = time.perf_counter()
-        job = client.run(dataset.id)
-        yield "HTTP: job", time.perf_counter() - start
-        for name in ("release.csv", "release.parquet", "release.xlsx"):
-            took = seconds(client.download, job.id, folder / name, override="timing")
-            yield f"HTTP: first download of {name}", took
-        for name in ("report.html", "report.pdf"):
-            yield f"HTTP: {name}", seconds(client.report, job.id, folder / name)
-        yield "HTTP: certificate", seconds(client.certificate, job.id, folder / "certificate")
-
-    def timings(client, path):
-        yield "Library: `synthesize`, warm", seconds(synthgate.synthesize, path)
-        yield "CLI: `assess`, a new process", seconds(command, path)
-        yield "CLI: `assess --out`, with reports", seconds(command, path, "--out", folder / "out")
-        yield from through_http(client, path)
-
-    paths = [table_path(name) for name in ("covid_testing", "diabetes130")]
-    paths.insert(0, table_path("jasa_heart_transplant"))
-    synthgate.synthesize(paths[0])
-    with warm_service(folder) as client:
-        columns = [dict(timings(client, path)) for path in paths]
-    heading("Seconds", "103 x 14", "15,524 x 17", "101,766 x 50")
-    for title in columns[0]:
-        show(title, *(f"{column[title]:.2f}" for column in columns))
-
-    (folder / "again").mkdir()
-    start = time.perf_counter()
-    with warm_service(folder / "again"):
-        print(f"\n`serve` to the end of a first job: {time.perf_counter() - start:.1f} s")
-    helped = seconds(subprocess.run, [COMMAND, "--help"], capture_output=True)
-    print(f"`synthgate --help`: {helped:.2f} s")
-    os.environ["NUMBA_CACHE_DIR"] = str(folder / "kernels")
-    print(f"First `assess` after an install, compiling: {seconds(command, paths[0]):.0f} s")
 
 
 @contextmanager
@@ -185,7 +136,7 @@ def cores(folder, shape="300000x15"):
 
 
 if __name__ == "__main__":
-    parts = {"peers": against_peers, "interfaces": interfaces, "scale": scale, "cores": cores}
+    parts = {"peers": against_peers, "scale": scale, "cores": cores}
     if len(sys.argv) < 2 or sys.argv[1] not in parts:
         sys.exit(__doc__)
     with tempfile.TemporaryDirectory() as scratch:

@@ -29,11 +29,11 @@ JOB = {
 
 
 @contextmanager
-def embedded_service(scratch):
+def embedded_service(scratch, key=None):
     """A client of a new service that keeps its data in `scratch`, whatever this shell has set."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    url, key, log = f"http://127.0.0.1:{port}", secrets.token_urlsafe(32), scratch / "log"
+    url, key, log = f"http://127.0.0.1:{port}", key or secrets.token_urlsafe(32), scratch / "log"
     settings = {name: v for name, v in os.environ.items() if not name.startswith("SYNTHGATE_")}
     settings |= {"SYNTHGATE_DATA_DIR": str(scratch / "data"), "SYNTHGATE_BOOTSTRAP_KEY": key}
     command = [sys.executable, "-c", "from synthgate.cli import main; main()", "serve"]

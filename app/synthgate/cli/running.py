@@ -47,7 +47,7 @@ def run(order: Order, progress: Progress, url: str | None, key: str | None) -> I
         from synthgate.client import Client
 
         with Client(url, key) as client:
-            yield _on_service(client, url, order, progress)
+            yield _on_service(client, order, progress)
 
 
 def _here(order: Order, progress: Progress) -> Finished:
@@ -70,7 +70,7 @@ def _here(order: Order, progress: Progress) -> Finished:
     )
 
 
-def _on_service(client: "Client", url: str, order: Order, progress: Progress) -> Finished:
+def _on_service(client: "Client", order: Order, progress: Progress) -> Finished:
     progress(0, "Uploading")
     job_id = _submit(client, order)
     try:
@@ -83,7 +83,7 @@ def _on_service(client: "Client", url: str, order: Order, progress: Progress) ->
         job.model_dump(mode="json")["result"],
         partial(client.report, job_id),
         lambda path, override: client.download(job_id, path, override=override),
-        f"{url.rstrip('/')}/jobs/{job_id}",
+        f"{client.url}/jobs/{job_id}",
     )
 
 

@@ -36,8 +36,9 @@ class Client:
             raise ApiError("no_key", "Give an API key, or set SYNTHGATE_API_KEY.")
         if not url.startswith(("http://", "https://")):
             raise ApiError("bad_url", "The service's address must start with http:// or https://.")
+        self.url = url.rstrip("/")
         self._http = httpx.Client(
-            base_url=f"{url.rstrip('/')}/v1",
+            base_url=f"{self.url}/v1",
             headers={"Authorization": f"Bearer {key}"},
             timeout=httpx.Timeout(300, connect=10),
         )
