@@ -99,8 +99,11 @@ def test_a_private_job_refuses_transforms_that_are_fitted_to_real_values(setting
 
 
 def test_a_small_table_is_told_to_add_people_and_prints_on_one_line():
-    result = synthgate.synthesize(REAL[:100]).result
+    made = synthgate.synthesize(REAL[:100]).result
+    assert made.reasons
+    assert not any("the `auto` method" in reason.remedy for reason in made.reasons)
+
+    result = synthgate.assess(REAL[:50], OTHERS[:100], holdout=HOLDOUT[:50])
     remedies = {reason.check: reason.remedy for reason in result.reasons}
     assert remedies["copied"].startswith("Add people: 50 were held out")
-    assert not any("the `auto` method" in remedy for remedy in remedies.values())
     assert re.fullmatch(r"<Result: inconclusive \(.*copied.*\), risk .*, utility .*>", repr(result))
