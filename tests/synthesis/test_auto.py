@@ -52,7 +52,7 @@ def test_the_climb_skips_settings_that_cannot_be_enough():
         return Trial(Candidate.model_construct(), smoothing < 6, False, (6 / smoothing) ** 0.5)
 
     smoothing, trials = climb((1, 2, 3, 4, 6, 8), attempt)
-    assert (smoothing, sorted(trials)) == (6, [1, 4, 6])
+    assert (smoothing, sorted(trials)) == (6, [1, 3, 6])
 
 
 def test_the_choice_is_recorded_and_can_be_fitted_again():
@@ -105,12 +105,14 @@ def test_an_epsilon_selects_a_private_method_and_bars_rules_that_read_the_data()
 @pytest.mark.slow
 @pytest.mark.usefixtures("shared")
 @pytest.mark.parametrize(
-    ("name", "auc", "advantage"), [("adult", 0.52, 0.04), ("nist", 0.525, 0.05)]
+    ("name", "auc", "closest"), [("adult", 0.52, 0.04), ("nist", 0.525, 0.05)]
 )
-def test_public_tables_are_faithful_at_a_low_risk(name, auc, advantage):
+def test_public_tables_are_faithful_at_a_low_risk(name, auc, closest):
     training, holdout, roles = benchmark.halves(name, np.random.default_rng(0))
-    release, _ = benchmark.synthesise("auto", training, roles, 0)
+    release, _ = benchmark.synthesise("auto", training, roles, 0, holdout)
     figures = benchmark.figures(name, training, holdout, release, roles)
     assert float(figures[0]) <= auc
-    assert float(figures[3]) <= advantage
-    assert figures[4] == "pass"
+    assert float(figures[3]) <= Policy().membership_limit
+    assert float(figures[4]) <= closest
+    # NIST's holdout is of another year, which inflates every attack.
+    assert figures[5] in (["pass", "inconclusive"] if name == "nist" else ["pass"])

@@ -12,8 +12,6 @@ from synthgate.engine.synthesis.smoothing import noise
 from synthgate.engine.synthesis.trials import Trial, Trials
 
 SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 20.0, 32.0, 64.0)
-# Membership falls no faster than this power of the smoothing, so some settings need no trial.
-FASTEST_FALL = 2 / 3
 BLURRED = 8.0
 
 
@@ -70,7 +68,8 @@ def climb(
         if smoothing < min(hopeless, smoothings[-1]):
             continue
         if trial(smoothing).leaks:
-            hopeless = smoothing * trial(smoothing).excess ** (1 / FASTEST_FALL)
+            # Membership falls no faster than the smoothing grows.
+            hopeless = smoothing * trial(smoothing).excess
             continue
         # Attribution comes mostly from who is in the data: blur for it only if that can be enough.
         if not trial(smoothing).attributes or trial(smoothings[-1]).attributes:

@@ -6,22 +6,29 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from synthgate.engine.estimate import Estimate
+from synthgate.engine.learn.discriminator import auc
+from synthgate.engine.risk.attacks import frequencies
 from synthgate.engine.risk.intervals import area_error
-from synthgate.engine.risk.membership.scene import TARGETS
+from synthgate.engine.risk.measures import SCREENED_PEOPLE
+from synthgate.engine.risk.membership.scene import TARGETS, Scene
 from synthgate.engine.risk.membership.scores import Membership
+from synthgate.engine.study import Study
 from synthgate.engine.synthesis.rarity import FEW
 from synthgate.engine.synthesis.smoothing import noise
 from synthgate.engine.tables.people import HOLDOUT_PEOPLE
 from synthgate.engine.tables.table import Column, Table
 
-# Times the root of 1/members + 1/holdout: the verdict's bound on membership, and its own noise.
-VERDICT_MARGIN = 1.55
+# Times the root of 1/members + 1/holdout: 1.16 for the verdict's bound on membership, and the rest
+# for the noise of the verdict and of the trial.
+VERDICT_MARGIN = 1.7
 # With fewer people held out, no setting brings the bound within the limit.
 FEWEST_HELD = HOLDOUT_PEOPLE // 2
 # How many of a column's counts an attacker can use, at the least.
 ORDERED_COUNTS, LEVEL_COUNTS = 4, 9
 # A trial's figure is taken as it is while its standard error is within this.
 PRECISE = 0.01
+# The standard errors that the best of many attacks owes to luck.
+LUCK = 1.5
 
 
 def room(limit: float, members: int, held: int) -> float:
@@ -54,30 +61,38 @@ def precise(members: int) -> bool:
     return area_error(members // 2 + 1, members // 2 + 1) <= PRECISE
 
 
-def from_trial(found: Estimate, members: int, held: int, share: float) -> float:
-    """The advantage of a fit on all the people, from that of a fit on this share of them.
+def from_trial(study: Study, found: Estimate) -> float:
+    """A trial's advantage.
 
-    It is read from the strongest attack's AUC, which is far steadier than any one cut-off. The
-    figure's lower bound stands in where a leak falls on few people.
+    It is read from the attacks' AUC, which is far steadier than any one cut-off. The figure's lower
+    bound stands in where a leak falls on few people.
     """
     if not isinstance(found, Membership) or not found.attacks:
         return inf if found.status == "failed" else 0
-    error = area_error(members, held)
-    # The best of many attacks owes about one standard error to luck.
-    area = max(attack.auc for attack in found.attacks) - error - 2 * max(error - PRECISE, 0)
+    sides = (study.training_people, study.holdout_people)
+    error = area_error(*(min(people.max() + 1, SCREENED_PEOPLE) for people in sides))
+    best = max(attack.auc for attack in found.attacks) - LUCK * error
+    # This attack is cheap and mostly the strongest on `trees`, so it is put to more people.
+    scene = Scene(study)
+    members, others = scene.by_person(frequencies.score(scene))
+    area = max(best, auc(others, members)) - 2 * max(error - PRECISE, 0)
     advantage = float(2 * ndtr(ndtri(np.clip(area, 0.5, 1)) / sqrt(2)) - 1)
-    return max(advantage, found.low or 0) * fading(share)
+    return max(advantage, found.low or 0)
 
 
-def fading(share: float) -> float:
-    """Overfitting falls with the root of the people. Trust that up to five times as many."""
-    return sqrt(max(share, 1 / 5))
+def fading(share: float, smoothing: float) -> float:
+    """A leak of a fit on all the people, over that of a fit on this share of them.
+
+    It falls with the root of the people where noise hides the detail, and otherwise more slowly, as
+    more people let the model keep more. Trust that up to eight times as many.
+    """
+    return float(max(share, 1 / 8) ** (1 / 2 if noise(smoothing) else 1 / 3))
 
 
-def too_many_copies(figure: Estimate, limit: float, share: float) -> bool:
+def too_many_copies(figure: Estimate, limit: float, fades: float) -> bool:
     """Whether a trial's share of copied people surely leaves the verdict too little room."""
     if figure.value is None or figure.low is None or figure.high is None:
         return figure.status == "failed"
     width = figure.high - figure.value
     spare = np.clip(limit - 2 * width, limit / 3, limit / 2)
-    return bool(figure.low > 0 and figure.value * fading(share) - width / 2 > spare)
+    return bool(figure.low > 0 and figure.value * fades - width / 2 > spare)

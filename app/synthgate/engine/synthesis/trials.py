@@ -72,10 +72,10 @@ class Trials:
         study = replace(self.halves, release=self._release(options))
         found, utility = at_once(lambda: screen(study, policy), lambda: quick_score(study))
 
-        fitted, others = study.training_people.max() + 1, study.holdout_people.max(initial=0) + 1
-        share = fitted / self.members
-        excess = forecast.from_trial(found.membership, fitted, others, share) / self.room
-        copies = forecast.too_many_copies(found.copied, policy.copied_limit, share)
+        fitted = study.training_people.max() + 1
+        fades = forecast.fading(fitted / self.members, smoothing)
+        excess = forecast.from_trial(study, found.membership) * fades / self.room
+        copies = forecast.too_many_copies(found.copied, policy.copied_limit, fades)
         near = [
             check for check, is_near in zip(FORECAST, (excess > 1, copies), strict=True) if is_near
         ]
@@ -95,7 +95,7 @@ class Trials:
         )
         # With few people a bound stays over its limit whatever is released: only the figure counts.
         over = (found.attribution.value or 0) * policy.context.probability > policy.threshold
-        telling = (over or others >= forecast.FEWEST_HELD) and not study.population_assumed
+        telling = (over or fitted >= forecast.FEWEST_HELD) and not study.population_assumed
         leaks = bool(near or set(failed) - NOT_FINDINGS)
         return Trial(candidate, leaks, bool("attribution" in failed and telling), excess)
 
