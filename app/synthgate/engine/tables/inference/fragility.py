@@ -13,17 +13,20 @@ from synthgate.engine.tables.table import DAY, Column
 
 # It can take two stray cells to turn numbers into codes.
 FEW = 2
+FIRST_ROWS = 2_000
 # Numbers that only a code would be written as.
 CODE = r"^(?:0\d|\+\d[\d ]{7}|-?\d{16,}$)"
 
 
 def rests_on_few(column: Column, person: NDArray[np.intp]) -> bool:
     """`person` numbers each row's person."""
-    most_rows = FEW * (len(person) - int(person.max(initial=0)))
-    return any(
-        0 < np.count_nonzero(rows) <= most_rows and len(np.unique(person[rows])) <= FEW
-        for rows in _deciding(column)
-    )
+
+    def few(rows: NDArray[np.bool_]) -> bool:
+        # The first rows mostly settle it.
+        parts = (slice(FIRST_ROWS), slice(None))
+        return all(len(np.unique(person[part][rows[part]])) <= FEW for part in parts)
+
+    return any(few(rows) and rows.any() for rows in _deciding(column))
 
 
 def _deciding(column: Column) -> Iterator[NDArray[np.bool_]]:
