@@ -104,9 +104,7 @@ def test_an_epsilon_selects_a_private_method_and_bars_rules_that_read_the_data()
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("shared")
-@pytest.mark.parametrize(
-    ("name", "auc", "closest"), [("adult", 0.52, 0.04), ("nist", 0.525, 0.05)]
-)
+@pytest.mark.parametrize(("name", "auc", "closest"), [("adult", 0.52, 0.04), ("nist", 0.525, 0.05)])
 def test_public_tables_are_faithful_at_a_low_risk(name, auc, closest):
     training, holdout, roles = benchmark.halves(name, np.random.default_rng(0))
     release, _ = benchmark.synthesise("auto", training, roles, 0, holdout)
