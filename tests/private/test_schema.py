@@ -17,7 +17,7 @@ NUMBERS = [n % 40 for n in range(200)]
 
 
 def planned(text, spec=PRIVATE, **options):
-    need_extra("dp", "opendp", "mbi")
+    need_extra("dp", "opendp")
     return plan_job(spec, profile(read(text, **options), ReadOptions(**options)))
 
 
@@ -50,7 +50,7 @@ def test_one_person_s_many_rows_count_once():
 
 
 def test_one_person_s_spelling_and_accent_stay_out_of_the_release():
-    need_extra("dp", "opendp", "mbi")
+    need_extra("dp", "opendp")
     text = "ill,town\nTRUE,Orléans près de Saint-Étienne\n" + "true,Ayr\nfalse,Ely\n" * 200
     written = write_table(sample(fit("mst", read(text.encode("cp1252")), 10.0), 50))
     assert written.startswith(b"ill,town\n")

@@ -90,7 +90,7 @@ def test_a_workbook_could_hold_real_rows_on_a_sheet_that_is_not_read():
 
 @pytest.mark.parametrize("settings", [{"action": "pool"}, {"action": "shorten", "length": 1}])
 def test_a_private_job_refuses_transforms_that_are_fitted_to_real_values(settings):
-    need_extra("dp", "opendp", "mbi")
+    need_extra("dp", "opendp")
     transforms = [{"column": "age", **settings}]
     with pytest.raises(synthgate.InputError, match="would break differential privacy"):
         synthgate.synthesize(
