@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.formulas import regression
-from synthgate.engine.synthesis.rarity import FEW, holders
+from synthgate.engine.synthesis.rarity import FEW
 from synthgate.engine.synthesis.relations import Bands, Before, Lookup, Relation, Total, comparable
+from synthgate.engine.tables.people import holders
 from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 
 MOST_COLUMNS = 1000

@@ -16,8 +16,8 @@ FEWEST, SLOWEST_WAVES = 8, 3
 def evened_counts(counts: Floats, variance: float) -> Floats:
     """The counts of neighbouring values, without the ripples that noise would explain.
 
-    Blockwise James-Stein shrinkage of their roots' cosine transform (Cai 1999). `variance` is that
-    of the noise, as a multiple of a sample's.
+    Blockwise James-Stein shrinkage of their roots' cosine transform. `variance` is that of the
+    noise, as a multiple of a sample's.
     """
     if len(counts) < FEWEST:
         return counts

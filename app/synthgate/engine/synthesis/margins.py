@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.evening import evened_places
-from synthgate.engine.synthesis.rarity import FEW, holders, reached
+from synthgate.engine.synthesis.rarity import FEW, reached
 from synthgate.engine.synthesis.smoothing import caution, noise
+from synthgate.engine.tables.people import holders
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
 Floats = NDArray[np.float64]

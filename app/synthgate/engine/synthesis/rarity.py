@@ -1,23 +1,19 @@
-"""How many people hold a value, and what stands in for the categories that very few hold."""
+"""Which values are rare, and what stands in for the categories that very few hold."""
 
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.tables.people import holders
 from synthgate.engine.tables.table import Column
 
 FEW = 5
 """A value that fewer people hold is rare: a release must not repeat it."""
 
 
-def holders(
-    cells: NDArray[np.integer], people: NDArray[np.intp], size: int = 0
-) -> NDArray[np.intp]:
-    """How many people have a row in each cell. Cells are numbered from 0."""
-    count = int(people.max(initial=0)) + 1
-    if np.bincount(people).max(initial=0) < 2:
-        return np.bincount(cells, minlength=size)
-    pairs = np.sort(cells.astype(np.int64) * count + people)
-    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // count, minlength=size)
+def sharing(values: NDArray[np.number]) -> NDArray[np.intp]:
+    """How many rows have each row's value."""
+    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return counts[which]
 
 
 def pooled(column: Column, people: NDArray[np.intp], rng: np.random.Generator) -> Column:

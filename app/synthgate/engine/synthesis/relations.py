@@ -7,8 +7,9 @@ from typing import Any, Protocol, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from synthgate.engine.synthesis.rarity import FEW, holders
+from synthgate.engine.synthesis.rarity import FEW
 from synthgate.engine.synthesis.rules import Combination, Order, Range, Rule, Sum
+from synthgate.engine.tables.people import holders
 from synthgate.engine.tables.table import DAY, Column, Table
 from synthgate.errors import InputError
 

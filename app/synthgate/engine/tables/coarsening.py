@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from synthgate.engine.tables.levels import extended, positions, recoded
-from synthgate.engine.tables.people import people
+from synthgate.engine.tables.people import holders, people
 from synthgate.engine.tables.table import DAY, Column, Table, period_start, round_to
 from synthgate.engine.tables.transforms import Transform
 
@@ -114,9 +114,7 @@ def _common(column: Column, person: NDArray[np.intp], min_count: int) -> NDArray
     """The values that at least `min_count` people hold, in order."""
     known = ~column.missing
     values, codes = np.unique(column.values[known], return_inverse=True)
-    pairs = np.sort(person[known] * len(values) + codes)  # far faster than np.unique's hashing
-    held = pairs[np.diff(pairs, prepend=-1) > 0] % max(len(values), 1)
-    return values[np.bincount(held, minlength=len(values)) >= min_count]
+    return values[holders(codes, person[known], len(values)) >= min_count]
 
 
 def _to_nearest(common: NDArray[np.float64], column: Column) -> Column:

@@ -23,6 +23,17 @@ def people(table: Table, person_id: str | None) -> NDArray[np.intp]:
     return person
 
 
+def holders(
+    cells: NDArray[np.integer], people: NDArray[np.intp], size: int = 0
+) -> NDArray[np.intp]:
+    """How many people have a row in each cell. Cells are numbered from 0."""
+    count = int(people.max(initial=0)) + 1
+    if np.bincount(people).max(initial=0) < 2:
+        return np.bincount(cells, minlength=size)
+    pairs = np.sort(cells.astype(np.int64) * count + people)
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // count, minlength=size)
+
+
 def held_out(person: NDArray[np.intp], rng: np.random.Generator) -> NDArray[np.bool_]:
     """Mark the rows of 20% of the people or 1,000, whichever is more, and of at most half."""
     count = int(person.max(initial=-1)) + 1

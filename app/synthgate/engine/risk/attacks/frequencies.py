@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.risk.attacks.marginals import reference_half
 from synthgate.engine.risk.membership.scene import Scene
-from synthgate.engine.risk.search.metrics import Floats
+from synthgate.engine.risk.search.metrics import Floats, by_frequency
 from synthgate.engine.risk.search.values import Values
 from synthgate.engine.threads import in_threads
 
@@ -48,7 +48,7 @@ def _cells(column: Values, most: int) -> NDArray[np.uint8]:
     """Each real and then each released row's cell: a range of numbers, or a common level."""
     counts = column.real_counts
     if column.numbers is None:
-        cell = np.argsort(np.argsort(-counts, kind="stable")).clip(max=most - 1)
+        cell = by_frequency(column)
     elif column.count <= most:
         cell = np.arange(column.count)
     else:

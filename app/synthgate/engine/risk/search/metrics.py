@@ -56,7 +56,7 @@ def by_value(column: Values) -> list[Byte]:
 def hamming(column: Values) -> list[Byte]:
     """Each differing column counts 1, with numbers in 20 bins of equal width."""
     if column.numbers is None:
-        return [Byte(False, _by_frequency(column).astype(np.uint8), np.ones(256))]
+        return [Byte(False, by_frequency(column).astype(np.uint8), np.ones(256))]
     low, high = _held(column)[0][[0, -1]] / PUBLISHED_BINS
     edges = low * PUBLISHED_BINS + (high - low) * np.arange(1, PUBLISHED_BINS)
     codes = edges.searchsorted(column.numbers, "right").astype(np.uint8) + 1
@@ -104,7 +104,8 @@ def _placed(column: Values, place: Callable[[Values], Floats]) -> list[Byte]:
     return [Byte(True, codes, 12 * _surprise(column, codes))]
 
 
-def _by_frequency(column: Values) -> NDArray[np.intp]:
+def by_frequency(column: Values) -> NDArray[np.intp]:
+    """Each value's rank, from 0 for the one that the most real rows hold."""
     rank = np.empty(column.count, np.intp)
     rank[np.argsort(-column.real_counts, kind="stable")] = np.arange(column.count)
     return rank
@@ -112,7 +113,7 @@ def _by_frequency(column: Values) -> NDArray[np.intp]:
 
 def _labels(column: Values, per_nat: float) -> list[Byte]:
     """One byte for up to 256 values, or else two, which share the cost."""
-    rank = _by_frequency(column)
+    rank = by_frequency(column)
     if column.count <= 256:
         codes = rank.astype(np.uint8)
         return [Byte(False, codes, per_nat * _surprise(column, codes))]

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.protocol import Training
+from synthgate.engine.synthesis.rarity import sharing
 from synthgate.engine.synthesis.trees.booster import Booster
 from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Classifier, Examples
 from synthgate.engine.synthesis.trees.numbers import Numbers
@@ -38,7 +39,8 @@ class Binned:
     people: NDArray[np.intp]
     smoothing: float
     target: str | None
-    orders: tuple[tuple[str, str], ...]
+    orders: dict[str, list[tuple[str, str]]]
+    """Each order, under whichever of its two columns is drawn later."""
     predictors: tuple[Predictor, ...]
     codes: tuple[NDArray[np.uint8], ...]
     shuffled: NDArray[np.intp]
@@ -54,7 +56,10 @@ class Binned:
         predictors, codes = zip(*fitted, strict=True)
         shuffled = rng.permutation(table.rows)
         groups = np.array([p.groups[own[shuffled[:SAMPLE_ROWS]]] for p, own in fitted])
-        orders = training.orders
+        places = {name: at for at, name in enumerate(table.names)}
+        orders: dict[str, list[tuple[str, str]]] = {name: [] for name in places}
+        for pair in training.orders:
+            orders[max(pair, key=places.__getitem__)].append(pair)
         return cls(table, people, smoothing, target, orders, predictors, codes, shuffled, groups)
 
 
@@ -77,12 +82,13 @@ class Conditional:
             labels = column.values + 1
             classes, questions = _grouped(real, inputs, labels)
         else:
-            known = Table(real.table.columns[: index + 1])
-            terms = Table(tuple(known.columns[i] for i in inputs))
-            orders = (pair for pair in real.orders if all(name in known for name in pair))
-            numbers, labels = Numbers.of(column, predictor.ranges, orders).fit(
-                known, terms, real.people, real.smoothing, rng
+            terms = Table(tuple(real.table.columns[i] for i in inputs))
+            numbers = Numbers.of(column, predictor.ranges, real.orders[column.name])
+            # Only the columns that it reads, as a table may have many thousands.
+            known = real.table.select(
+                (column.name, *terms.names, *numbers.floors, *numbers.ceilings)
             )
+            numbers, labels = numbers.fit(known, terms, real.people, real.smoothing, rng)
             counts = np.bincount(labels)
             classes = np.flatnonzero(counts)
             questions = halving(counts[classes], classes.searchsorted(numbers.first_cuts).tolist())
@@ -145,6 +151,4 @@ def _repeats(people: NDArray[np.intp], labels: NDArray[Any]) -> NDArray[np.float
     """For each row, how many rows its person has in its class."""
     if people.max() + 1 == len(people):
         return np.ones(len(people))
-    pairs = people * (int(labels.max()) + 1) + labels
-    _, which, counts = np.unique(pairs, return_inverse=True, return_counts=True)
-    return counts[which].astype(np.float64)
+    return sharing(people * (int(labels.max()) + 1) + labels).astype(np.float64)

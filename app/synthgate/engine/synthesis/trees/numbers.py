@@ -1,6 +1,6 @@
 """How numbers and dates become classes to predict, given the columns that were drawn before."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import Any, NamedTuple, Self
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from synthgate.engine.learn.binning import Bins
 from synthgate.engine.synthesis.formulas import Formula, best_formula
 from synthgate.engine.synthesis.margins import Floats, Margin
-from synthgate.engine.synthesis.rarity import FEW
+from synthgate.engine.synthesis.rarity import FEW, sharing
 from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Reach
 from synthgate.engine.synthesis.trees.ranges import Ranges
 from synthgate.engine.tables.table import DATE_TYPES, Column, Style, Table, round_to
@@ -55,11 +55,10 @@ class Numbers:
     gaps: Ranges | None = None
 
     @classmethod
-    def of(cls, column: Column, ranges: Ranges, orders: Iterable[tuple[str, str]]) -> Self:
+    def of(cls, column: Column, ranges: Ranges, orders: Sequence[tuple[str, str]]) -> Self:
         """`orders` are pairs of this and earlier columns, the lower of each pair first."""
-        pairs = list(orders)
-        floors = tuple(lower for lower, upper in pairs if upper == column.name)
-        ceilings = tuple(upper for lower, upper in pairs if lower == column.name)
+        floors = tuple(lower for lower, upper in orders if upper == column.name)
+        ceilings = tuple(upper for lower, upper in orders if lower == column.name)
         return cls(column.holding(column.values[:0].copy()), ranges, floors, ceilings)
 
     def fit(
@@ -80,18 +79,18 @@ class Numbers:
         fitted = replace(self, formula=formula if left <= TELLING else None)
         context = fitted.context({other.name: other.values for other in real})
         # Each row gets the account of its value that the most other rows share.
-        sharing = np.bincount(classes)[classes]
-        mass = np.isin(column.values, margin.values[margin.kept]) & (sharing > real.rows / 200)
-        support = np.where(mass, sharing / 2, 0)
+        alike = np.bincount(classes)[classes]
+        mass = np.isin(column.values, margin.values[margin.kept]) & (alike > real.rows / 200)
+        support = np.where(mass, alike / 2, 0)
         if left < (TIGHT_DATES if column.type in DATE_TYPES else TIGHT):
             gap = fitted._gaps(column.values, context.guess)
-            sharing = _sharing(gap)
-            gap[(sharing < support) | _blurs(column.values, gap, margin)] = np.nan
+            alike = sharing(gap)
+            gap[(alike < support) | _blurs(column.values, gap, margin)] = np.nan
             like = RATIOS if fitted._ratios else column
             if gaps := Ranges.of(Margin.fit(like.holding(gap), people, rng, smoothing)):
                 fitted, known = replace(fitted, gaps=gaps), ~np.isnan(gap)
                 classes[known] = fitted.first_gap + gaps.edges.searchsorted(gap[known])
-                support[known] = sharing[known]
+                support[known] = alike[known]
         if not margin.discrete:
             for label, limit in ((AT_FLOOR, context.floor), (AT_CEILING, context.ceiling)):
                 tied = column.values == limit
@@ -177,16 +176,10 @@ class Numbers:
         return np.where(np.isfinite(gaps), gaps.round(RATIOS.style.decimals), np.nan)
 
 
-def _sharing(values: Floats) -> NDArray[np.intp]:
-    """How many rows have each row's value."""
-    _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return counts[which]
-
-
 def _blurs(values: Floats, gap: Floats, margin: Margin) -> bool:
     """Gaps would blur a short list of values, unless they are far easier to predict."""
     if not margin.discrete:
         return False
     known = ~np.isnan(gap)
-    of_gaps, of_values = (np.log(known.sum() / _sharing(v[known])).sum() for v in (gap, values))
+    of_gaps, of_values = (np.log(known.sum() / sharing(v[known])).sum() for v in (gap, values))
     return bool(of_gaps > EASIER * of_values)
