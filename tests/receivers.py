@@ -24,11 +24,13 @@ class Receiver:
         class Handler(BaseHTTPRequestHandler):
             def respond(self):
                 body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-                request = SimpleNamespace(path=self.path, headers=dict(self.headers), body=body)
+                request = SimpleNamespace(
+                    method=self.command, path=self.path, headers=dict(self.headers), body=body
+                )
                 receiver.requests.append(request)
                 receiver.answer(self)
 
-            do_GET = do_POST = respond
+            do_DELETE = do_GET = do_POST = respond
 
             def log_message(self, *_):
                 pass

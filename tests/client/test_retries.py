@@ -2,14 +2,23 @@
 
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import httpx
 import pytest
+from typer.testing import CliRunner
 
-from synthgate.client import ApiError, Client
+from synthgate.cli import app
+from synthgate.client import ApiError, Client, Job
+from synthgate.client.sending import Sender
 from tests.receivers import HANG_UP, Receiver
 
 QUEUED = {"id": "job_1", "status": "queued", "progress": 0}
 READY = {"id": "ds_1", "status": "ready"}
+
+
+def writing(code):
+    return 503, {"code": code, "detail": "."}, {"Retry-After": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -62,9 +71,79 @@ def test_it_gives_up_on_a_service_that_is_down_after_growing_pauses(pauses):
 
 
 def test_waiting_for_a_file_to_be_written_uses_up_no_retry(file):
-    writing = (503, {"code": "release_not_ready", "detail": "."}, {"Retry-After": 1})
-    with Receiver(writing, writing, (200, "done", {})).start() as server:
+    with Receiver(*[writing("release_not_ready")] * 2, (200, "done", {})).start() as server:
         assert b"done" in Client(server.url, "k", retries=0).download("job_1", file).read_bytes()
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """The client's own, on which each request takes as long as the service may hold it."""
+    clock, send = SimpleNamespace(now=0), Sender.send
+
+    def held(*arguments, **request):
+        clock.now += request["params"]["wait"]
+        return send(*arguments, **request)
+
+    monkeypatch.setattr(Sender, "send", held)
+    monkeypatch.setattr("synthgate.client.time", SimpleNamespace(monotonic=lambda: clock.now))
+    return clock
+
+
+@pytest.mark.parametrize(("timeout", "limit"), [(None, 1800), (50, 50)])
+@pytest.mark.parametrize(
+    ("call", "answer"),
+    [
+        (lambda client, file: client.upload(file), (202, READY | {"status": "processing"}, {})),
+        (lambda client, file: client.download("job_1", file), writing("release_not_ready")),
+        (lambda client, file: client.certificate("job_1", file), writing("certificate_not_ready")),
+    ],
+    ids=["upload", "download", "certificate"],
+)
+def test_a_wait_for_a_file_ends_at_its_limit(call, answer, timeout, limit, clock, file):
+    with Receiver(answer).start() as server, pytest.raises(ApiError, match="worker") as raised:
+        call(Client(server.url, "k", timeout=timeout), file)
+    assert (raised.value.code, clock.now) == ("timeout", limit)
+    assert list(file.parent.iterdir()) == [file]
+    assert file.read_bytes() == b"a\n1\n"
+
+
+def test_a_wait_for_a_job_ends_after_twelve_hours(clock, monkeypatch):
+    def queued(_, job_id, wait):
+        clock.now += wait
+        return Job(**QUEUED)
+
+    monkeypatch.setattr(Client, "job", queued)
+    with pytest.raises(ApiError, match="still queued"):
+        Client("http://127.0.0.1", "k").wait("job_1")
+    assert clock.now == 12 * 3600
+
+
+def test_a_request_outlasts_the_wait_that_it_asks_for():
+    timeouts = []
+
+    def answer(request):
+        timeouts.append(request.extensions["timeout"]["read"])
+        return httpx.Response(200)
+
+    http = httpx.Client(base_url="http://127.0.0.1", transport=httpx.MockTransport(answer))
+    Sender(http, retries=0).send("GET", "/jobs/job_1", params={"wait": 600})
+    assert timeouts == [900]
+
+
+@pytest.mark.parametrize(
+    ("answers", "last"),
+    [
+        ([(202, READY | {"status": "processing"}, {})], ("DELETE", "/v1/datasets/ds_1")),
+        ([(201, READY, {}), (202, QUEUED, {})], ("POST", "/v1/jobs/job_1/cancel")),
+    ],
+)
+def test_a_command_that_times_out_takes_back_its_file_or_job(answers, last, file):
+    with Receiver(*answers).start() as server:
+        options = ["--url", server.url, "--key", "k", "--timeout", "0"]
+        run = CliRunner().invoke(app, ["assess", str(file), *options])
+    assert run.exit_code == 2
+    assert "has a worker running" in run.stderr
+    assert (server.requests[-1].method, server.requests[-1].path) == last
 
 
 def test_a_download_that_is_cut_short_leaves_the_old_file_alone(file):

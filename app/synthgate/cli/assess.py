@@ -65,6 +65,15 @@ def assess(
     as_json: Annotated[bool, _option("Output", "Print the result as JSON.", "--json")] = False,
     url: Annotated[str | None, _option("Service", "Run the job on this service.")] = None,
     key: Annotated[str | None, _option("Service", "Its key, or set SYNTHGATE_API_KEY.")] = None,
+    timeout: Annotated[
+        float | None,
+        _option(
+            "Service",
+            "The longest wait for a file (by default 30 minutes) or the job (12 hours).",
+            min=0,
+            metavar="SECONDS",
+        ),
+    ] = None,
 ) -> None:
     """Make or take a synthetic release, and judge it.
 
@@ -74,6 +83,8 @@ def assess(
         from synthgate.cli import running, terminal
         from synthgate.cli.output import Output
 
+        if timeout is not None and url is None:
+            raise InputError("bad_options", "--timeout limits the waits for a service. Give --url.")
         job = _json_object(settings) | _given(
             quasi_identifiers=_names(quasi_identifiers),
             sensitive=_names(sensitive),
@@ -91,7 +102,10 @@ def assess(
         output = Output(out, format, override, (real, *others.values())) if out else None
         if output:
             output.prepare()
-        with terminal.progress_bar() as progress, running.run(order, progress, url, key) as done:
+        with (
+            terminal.progress_bar() as progress,
+            running.run(order, progress, url, key, timeout) as done,
+        ):
             progress(0.95, "Writing the reports")
             written = output.write(done) if output else []
         if as_json:

@@ -38,7 +38,9 @@ class Finished:
 
 
 @contextmanager
-def run(order: Order, progress: Progress, url: str | None, key: str | None) -> Iterator[Finished]:
+def run(
+    order: Order, progress: Progress, url: str | None, key: str | None, timeout: float | None
+) -> Iterator[Finished]:
     """The job's files can be saved until the block ends."""
     progress = portion(progress, 0, 0.95)
     if url is None:
@@ -46,7 +48,7 @@ def run(order: Order, progress: Progress, url: str | None, key: str | None) -> I
     else:
         from synthgate.client import Client
 
-        with Client(url, key) as client:
+        with Client(url, key, timeout=timeout) as client:
             yield _on_service(client, order, progress)
 
 
@@ -75,9 +77,10 @@ def _on_service(client: "Client", order: Order, progress: Progress) -> Finished:
     job_id = _submit(client, order)
     try:
         job = client.wait(job_id, progress=progress)
-    except KeyboardInterrupt:
-        with suppress(SynthgateError):
-            client.cancel(job_id)
+    except (KeyboardInterrupt, SynthgateError) as stop:
+        if isinstance(stop, KeyboardInterrupt) or stop.code == "timeout":  # nobody will fetch it
+            with suppress(SynthgateError):
+                client.cancel(job_id)
         raise
     return Finished(
         job.model_dump(mode="json")["result"],
@@ -88,7 +91,7 @@ def _on_service(client: "Client", order: Order, progress: Progress) -> Finished:
 
 
 def _submit(client: "Client", order: Order) -> str:
-    """If the service refuses a file or the job, the real data is not left behind on it."""
+    """If no job comes of the files, the real data is not left behind on the service."""
     from synthgate.client import ApiError
 
     ids = {}
@@ -98,7 +101,8 @@ def _submit(client: "Client", order: Order) -> str:
             ids[f"{part}_dataset_id"] = client.upload(path).id
         return client.submit(**order.job | ids).id
     except ApiError as error:
-        if error.status and error.status < 500:  # after any other, the job may be running
+        # After any other error, the job may be running.
+        if error.code == "timeout" or (error.status and error.status < 500):
             for dataset_id in filter(None, (*ids.values(), error.dataset_id)):
                 with suppress(ApiError):
                     client.delete(dataset_id)

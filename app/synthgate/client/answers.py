@@ -14,7 +14,7 @@ class ApiError(SynthgateError):
 
     status: int | None = None
     dataset_id: str | None = None
-    """Set when a file was stored but could not be read, so that `correct` can mend it."""
+    """Set when a file was stored but was not read, so that it can be corrected or deleted."""
 
 
 class Answer(BaseModel):

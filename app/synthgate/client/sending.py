@@ -14,7 +14,9 @@ TURNED_AWAY = (429, 503)
 """The service did nothing, so any request may be sent again."""
 LOST_ON_THE_WAY = (502, 504)
 STILL_WRITING = ("release_not_ready", "certificate_not_ready")
-"""A worker is on it, so asking again is waiting, and uses up no retry."""
+"""Not faults to retry: the caller decides how long to wait for a worker."""
+SILENT_SECONDS = 300
+"""How long the service may say nothing, besides the `wait` that a request asks of it."""
 NEVER_SENT = (httpx.ConnectError, httpx.ConnectTimeout)
 
 
@@ -26,6 +28,8 @@ class Sender:
     def send(
         self, method: str, route: str, *, repeatable: bool = True, **request: Any
     ) -> httpx.Response:
+        held = request.get("params", {}).get("wait", 0)
+        request["timeout"] = httpx.Timeout(SILENT_SECONDS + held, connect=10)
         attempt = 0
         while True:
             pause = min(0.25 * 2**attempt, 15) * random.uniform(1, 1.5)
@@ -42,8 +46,8 @@ class Sender:
                 again = status in TURNED_AWAY or (repeatable and status in LOST_ON_THE_WAY)
                 if (asked := answer.headers.get("Retry-After", "")).isdecimal():
                     pause = min(int(asked), 60)
-            attempt += error.code not in STILL_WRITING
-            if not again or attempt > self.retries:
+            attempt += 1
+            if not again or attempt > self.retries or error.code in STILL_WRITING:
                 raise error
             time.sleep(pause)
 
