@@ -2,12 +2,17 @@
 
 A first histogram over all powers of two finds the scale. Two more split the ranges that turned out
 to be full. Every edge is public, so one person can neither set nor widen a range.
+
+Among hundreds of empty ranges, noise makes one seem sure once in a few thousand columns. So a range
+that widens the column's bounds without being certain is in doubt until the next histogram, whose
+noise is independent, confirms it.
 """
 
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.special import ndtri
 
 from synthgate.engine.synthesis.private.codec import MISSING, Floats
 from synthgate.engine.synthesis.private.curator import Curator
@@ -20,7 +25,10 @@ OCTAVES = np.concatenate([-_POWERS[::-1], _POWERS])
 SCALE, GRAIN, SPLITS = 0.38, 0.16, (0.23, 0.23)
 # In standard deviations of the noise: how surely a count is not 0, and what each part of a split
 # range should hold.
-SURE, LIKELY, POSSIBLE, PART = 4.5, 2.5, 1.25, 5.5
+CERTAIN, SURE, LIKELY, POSSIBLE, PART = 6.1, 4.5, 2.5, 1.25, 5.5
+BARS = (SURE, CERTAIN)
+# The chance that noise confirms any of the empty ranges that are in doubt.
+WRONGLY_CONFIRMED = 3e-4
 MOST_PARTS = 256
 # A thin tail shows in the sum of this many neighbouring ranges.
 RUNS = (1, 4, 16)
@@ -46,25 +54,29 @@ class Ranges:
     low: Floats
     end: Floats
     counts: Floats
+    doubted: NDArray[np.bool_]
 
     def __len__(self) -> int:
         return len(self.low)
 
     def take(self, chosen: NDArray[np.bool_]) -> "Ranges":
-        return Ranges(self.low[chosen], self.end[chosen], self.counts[chosen])
+        return Ranges(self.low[chosen], self.end[chosen], self.counts[chosen], self.doubted[chosen])
 
-    def inside(self, known: Floats, sure: float) -> NDArray[np.bool_]:
-        """Which ranges surely have values on both sides: known ones, or a run of noisy counts.
 
-        `sure` is the count that would prove a single range full.
-        """
-        known = known[known != MISSING]
-        after, before = self.end > known.min(initial=np.inf), self.low <= known.max(initial=-np.inf)
-        for run in RUNS:
-            proven = np.convolve(self.counts, np.ones(run)) > sure * np.sqrt(run)
-            after |= np.logical_or.accumulate(proven[: len(self)])
-            before |= np.logical_or.accumulate(proven[::-1][: len(self)])[::-1]
-        return after & before
+def _inside(
+    low: Floats, end: Floats, counts: Floats, known: Floats, sure: float
+) -> NDArray[np.bool_]:
+    """Which ranges surely have values on both sides: known ones, or a run of noisy counts.
+
+    `sure` is the count that would prove a single range full.
+    """
+    known = known[known != MISSING]
+    after, before = end > known.min(initial=np.inf), low <= known.max(initial=-np.inf)
+    for run in RUNS:
+        proven = np.convolve(counts, np.ones(run)) > sure * np.sqrt(run)
+        after |= np.logical_or.accumulate(proven[: len(low)])
+        before |= np.logical_or.accumulate(proven[::-1][: len(low)])[::-1]
+    return after & before
 
 
 def grain_of(column: Column, values: Floats) -> NDArray[np.intp]:
@@ -87,15 +99,18 @@ def find_scale(
     if bounds:
         inner = OCTAVES[(bounds[0] < OCTAVES) & (bounds[1] >= OCTAVES)]
         edges = np.array([bounds[0], *inner, np.nextafter(bounds[1], np.inf)])
-    found = Ranges(edges[:-1], edges[1:], curator.noisy(np.histogram(values, edges)[0], rho))
-    inside = found.inside(np.append(points, bounds or ()), floor(curator, rho, SURE))
-    return found.take(inside & (found.counts > floor(curator, rho, LIKELY)))
+    low, end, counts = edges[:-1], edges[1:], curator.noisy(np.histogram(values, edges)[0], rho)
+    known = np.append(points, bounds or ())
+    sure, certain = (_inside(low, end, counts, known, floor(curator, rho, bar)) for bar in BARS)
+    return Ranges(low, end, counts, ~certain).take(sure & (counts > floor(curator, rho, LIKELY)))
 
 
 def find_grain(column: Column, values: Floats, curator: Curator, rho: float) -> int | None:
-    """The finest grain that many values need."""
+    """The finest grain that many values need. The commonest takes less proof than the others."""
     counts = np.bincount(grain_of(column, values), minlength=len(GRAINS[column.type]))
-    needed = np.flatnonzero(curator.noisy(counts, rho * GRAIN) > floor(curator, rho * GRAIN, SURE))
+    noisy = curator.noisy(counts, rho * GRAIN)
+    sure, certain = (floor(curator, rho * GRAIN, bar) for bar in BARS)
+    needed = np.flatnonzero(noisy > np.where(noisy == noisy.max(), sure, certain))
     return int(needed[-1]) if len(needed) else None
 
 
@@ -106,7 +121,7 @@ def refine(
     step = blank.style.step or 10.0**-blank.style.decimals
     steps = np.sort(np.round(values / step))
     low, end = np.ceil(found.low / step), np.ceil(found.end / step)
-    found = Ranges(low, end, found.counts).take(low < end)
+    found = replace(found, low=low, end=end).take(low < end)
     for share in SPLITS:
         if len(found):
             found = _split(steps, points / step, found, curator, rho * share)
@@ -121,6 +136,8 @@ def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho:
     least = np.where(widths <= CODES, 4, 1 + outermost)
     size = max(floor(curator, rho, PART), ranges.counts.sum() / MOST_PARTS)
     parts = np.minimum(np.maximum(ranges.counts // size, least), widths).astype(np.intp)
+    # One count of a whole range has less noise than the sum of its parts.
+    parts[ranges.doubted] = 1
     whole, firsts = np.repeat(np.arange(len(ranges)), parts), parts.cumsum() - parts
     place = np.arange(len(whole)) - firsts[whole]
     low, end = (
@@ -129,17 +146,23 @@ def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho:
     )
     counts = curator.noisy(np.searchsorted(steps, end) - np.searchsorted(steps, low), rho)
 
+    confirming = floor(curator, rho, -ndtri(WRONGLY_CONFIRMED / max(ranges.doubted.sum(), 1)))
+    known = np.append(points, low[~ranges.doubted[whole]])
+    refuted = ~_inside(low, end, counts, known, confirming)
     # A part that widens the column's bounds must be sure, or else the best of a range that was.
-    possible = counts > floor(curator, rho, POSSIBLE)
+    possible = ~refuted & (counts > floor(curator, rho, POSSIBLE))
     best = counts == np.maximum.reduceat(counts, firsts)[whole]
     known = np.append(points, low[best & possible])
-    kept = possible & Ranges(low, end, counts).inside(known, floor(curator, rho, SURE))
+    sure, certain = (_inside(low, end, counts, known, floor(curator, rho, bar)) for bar in BARS)
+    kept = possible & sure
     totals = (parts * ranges.counts + np.add.reduceat(counts, firsts)) / (parts + 1)
     # Rows that are spread too thinly for any one part to stand out are still there.
-    thin = ~np.logical_or.reduceat(kept, firsts) & (totals > floor(curator, rho, POSSIBLE))
-    kept, counts = kept | thin[whole], np.where(thin[whole], end - low, counts)
+    unseen = ~np.logical_or.reduceat(kept | refuted, firsts)
+    thin = (unseen & (totals > floor(curator, rho, POSSIBLE)))[whole]
+    kept, counts = kept | thin, np.where(thin, end - low, counts)
     shares = counts[kept] / np.add.reduceat(counts * kept, firsts)[whole[kept]]
-    return Ranges(low[kept], end[kept], shares * np.maximum(totals, 1)[whole[kept]])
+    counts = shares * np.maximum(totals, 1)[whole[kept]]
+    return Ranges(low[kept], end[kept], counts, ~(certain | thin)[kept])
 
 
 def floor(curator: Curator, rho: float, deviations: float = 0) -> float:
