@@ -2,7 +2,6 @@
 
 import re
 import shutil
-import socket
 import tomllib
 from pathlib import Path
 
@@ -13,6 +12,7 @@ from synthgate.client import Client
 from tests.manual import PAGES, examples, shell
 from tests.needs import ROOT, need, need_extra
 from tests.service.deployment import ADMIN_KEY
+from tests.service.servers import free_port
 
 
 @pytest.fixture(autouse=True)
@@ -64,8 +64,7 @@ def test_the_readme_assesses_a_table():
 @pytest.mark.slow
 def test_the_readme_serves_with_no_settings_and_prints_a_key_that_works():
     need(shutil.which("curl"), "curl is not installed")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
+    port = str(free_port())
     (serve,) = readme_lines("synthgate serve")
     done = shell(
         f"""

@@ -47,6 +47,7 @@ def test_ghost_clipping_equals_clipping_each_gradient():
     assert total == pytest.approx(counted / np.linalg.norm(flat, axis=1) @ flat, abs=1e-4)
 
 
+@pytest.mark.usefixtures("seeded_noise")
 def test_batches_are_poisson_samples_of_whole_people():
     schedule = dp_sgd.Schedule.of(prepared(np.arange(6400) // 2, cap=2), 400)
     batches = [rows[rows >= 0] for rows in schedule.batches((400,))]
@@ -55,6 +56,11 @@ def test_batches_are_poisson_samples_of_whole_people():
     assert np.mean(people) == pytest.approx(50, abs=2)
     assert np.var(people) == pytest.approx(50, rel=0.35)
     assert schedule.data["noise"] == 2 * schedule.multiplier
+
+
+def test_no_seed_repeats_the_batches():
+    schedule = dp_sgd.Schedule.of(prepared(np.arange(6400), cap=1), 400)
+    assert not np.array_equal(schedule.batches((5,)), schedule.batches((5,)))
 
 
 def test_the_noise_agrees_with_zcdp_when_everyone_is_in_every_batch():
@@ -79,6 +85,7 @@ def test_a_budget_that_no_noise_can_meet_is_an_error():
         dp_sgd.noise_multiplier(Spend(epsilon=0.001, delta=1e-9), 0, 0.01, 100)
 
 
+@pytest.mark.usefixtures("seeded_noise")
 @pytest.mark.parametrize(("noise_kept", "sound"), [(1, True), (0.02, False)])
 def test_an_attacker_who_plants_a_gradient_and_sees_every_step(noise_kept, sound):
     """The planted row's gradient is huge, and alone in its direction."""
@@ -108,6 +115,7 @@ def test_a_planted_person_stays_within_epsilon(method):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("seeded_noise")
 def test_the_audit_catches_a_network_that_takes_each_row_for_a_person(monkeypatch):
     monkeypatch.setattr("tests.private.audit.fit", lambda *args, people, **more: fit(*args, **more))
     assert audit("dpgan", runs=30, steps=10) > 1

@@ -41,6 +41,7 @@ def test_the_vae_learns_relations_repeats_with_its_seed_and_can_diverge():
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("seeded_noise")
 @pytest.mark.parametrize("method", ["dpgan", "dp_auto_gan"])
 def test_private_networks_beat_independent_columns_on_adult(method, shared):
     path, roles, _ = TABLES["adult"]

@@ -22,12 +22,14 @@ def test_a_planted_person_stays_within_epsilon(method):
 
 
 @pytest.mark.slow
+@pytest.mark.usefixtures("seeded_noise")
 @pytest.mark.parametrize("method", METHODS)
 def test_the_audit_catches_a_method_without_noise(method, monkeypatch):
     monkeypatch.setattr(f"{PRIVATE}.curator.Curator.sigma", lambda self, rho: 0.01)
     assert audit(method, runs=30, planted_rows=1) > 1
 
 
+@pytest.mark.usefixtures("seeded_noise")
 def test_the_audit_catches_a_method_that_does_not_cap_rows(monkeypatch):
     monkeypatch.setattr(f"{PRIVATE}.preparation.capped", lambda people, *_: np.arange(len(people)))
     assert audit("privbayes", runs=40) > 1

@@ -1,8 +1,11 @@
+"""On OpenDP's real noise, so each bar is over five standard errors away."""
+
 import numpy as np
 import pytest
 from scipy.special import softmax
 
 from tests.needs import need_extra
+from tests.private.fitting import fit, sample, table_of, words
 
 need_extra("dp", "opendp")
 
@@ -13,6 +16,13 @@ def test_noise_is_whole_and_scales_with_the_rows_of_a_person():
     noisy = Curator(1, 0, rows_per_person=3).noisy(np.full(5000, 100), rho=0.005)
     assert np.array_equal(noisy, noisy.round())
     assert noisy.std() == pytest.approx(3 / np.sqrt(2 * 0.005), rel=0.06)
+
+
+def test_the_row_count_is_noisy_and_no_seed_repeats_it():
+    real = table_of(words("x", ["a"] * 6000))
+    counts = [sample(fit("mst", real, 1, seed=7)).rows for _ in range(5)]
+    assert len(set(counts)) > 1
+    assert counts == pytest.approx([6000] * 5, abs=400)
 
 
 def test_the_budget_cannot_be_overspent():
@@ -32,7 +42,7 @@ def test_one_persons_sign_does_not_show_in_a_common_zero():
 
 def test_the_choice_follows_the_exponential_mechanism_among_the_allowed():
     curator, scores, rho = Curator(1e6, 0, 1), np.array([0.0, 2, 4, *[50] * 20]), 0.5
-    chosen = [curator.best(scores, 2, rho, lambda index: index < 3) for _ in range(1200)]
+    chosen = [curator.best(scores, 2, rho, lambda index: index < 3) for _ in range(1700)]
     # With epsilon = sqrt(8 rho), the chances go with exp(epsilon score / (2 sensitivity)).
     expected = softmax(np.sqrt(8 * rho) * scores[:3] / 4)
     assert np.bincount(chosen) / len(chosen) == pytest.approx(expected, abs=0.06)

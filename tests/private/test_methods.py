@@ -13,6 +13,7 @@ from tests.needs import need_extra
 from tests.private.fitting import fit, joint_distance, sample
 
 need_extra("dp", "opendp")
+pytestmark = pytest.mark.usefixtures("seeded_noise")
 
 from synthgate.engine.synthesis.private.curator import Curator  # noqa: E402
 from synthgate.engine.synthesis.private.junction import JunctionTree  # noqa: E402

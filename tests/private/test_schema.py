@@ -49,6 +49,7 @@ def test_one_person_s_many_rows_count_once():
         planned("patient_id,x\n" + "".join(f"{person},{x}\n" for person, x in rows))
 
 
+@pytest.mark.usefixtures("seeded_noise")
 def test_one_person_s_spelling_and_accent_stay_out_of_the_release():
     need_extra("dp", "opendp")
     text = "ill,town\nTRUE,Orléans près de Saint-Étienne\n" + "true,Ayr\nfalse,Ely\n" * 200

@@ -1,6 +1,5 @@
 """Small tables, and parties on loopback for the tests to train with."""
 
-import socket
 import subprocess
 import sys
 from contextlib import ExitStack, contextmanager
@@ -11,6 +10,7 @@ from typer.testing import CliRunner
 
 from synthgate.cli.secure import app
 from tests.needs import ROOT
+from tests.service.servers import free_port
 
 PARTY = ("-c", "from synthgate.cli.secure import app; app()", "party")
 
@@ -33,9 +33,7 @@ def saved(frame, folder):
 
 
 def free_addresses():
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(3)]
-        return [f"127.0.0.1:{each.getsockname()[1]}" for each in sockets]
+    return [f"127.0.0.1:{free_port()}" for _ in range(3)]
 
 
 def certificates(folder, addresses=None):

@@ -27,6 +27,7 @@ from tests.secure.members import (
     saved,
     secure,
 )
+from tests.service.servers import PATIENCE
 
 
 def failure(folder, *options):
@@ -38,7 +39,7 @@ def failure(folder, *options):
 
 
 def assert_ended_naming(process, name):
-    assert process.wait(30) == 2
+    assert process.wait(PATIENCE) == 2
     assert re.fullmatch(f"Error: {name} .*\n", process.stderr.read())
 
 
@@ -73,7 +74,7 @@ def test_a_party_binds_its_address_alone_and_admits_only_its_expected_callers(tm
         context.verify_flags = ssl.VERIFY_DEFAULT
         if identity:
             context.load_cert_chain(identity / "identity.pem")
-        plain = socket.create_connection(address, timeout=30)
+        plain = socket.create_connection(address, timeout=PATIENCE)
         with context.wrap_socket(plain, server_hostname="party1") as connection:
             try:
                 return connection.recv(1)

@@ -20,6 +20,7 @@ from synthgate.secure.fixed import WIDTH
 from synthgate.secure.library import FIELD, MASK_BITS, recombine
 from synthgate.secure.samples import labelled_samples, read
 from tests.secure.members import certificates, expression, parties, party_folders, saved, secure
+from tests.service.servers import PATIENCE
 
 
 @pytest.fixture(scope="module")
@@ -32,7 +33,7 @@ def run(tmp_path_factory):
             *("--credentials", folder / "owner", "--out", folder / "model.json"),
         )
         assert result.exit_code == 0, result.output
-        assert [process.wait(30) for process in group] == [0, 0, 0]
+        assert [process.wait(PATIENCE) for process in group] == [0, 0, 0]
     views = [pickle.loads((each / "view").read_bytes()) for each in party_folders(folder)]
     return SimpleNamespace(
         folder=folder,

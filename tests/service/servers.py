@@ -8,6 +8,7 @@ import socket
 import subprocess
 import tempfile
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import psycopg
@@ -28,16 +29,27 @@ def until(condition, what, seconds=PATIENCE):
     return value
 
 
-def free_port():
-    """A port below the range that the system hands to outgoing connections."""
-    while True:
-        port = 10_000 + secrets.randbelow(20_000)
-        with socket.socket() as probe:
-            try:
-                probe.bind(("127.0.0.1", port))
-            except OSError:
-                continue
-            return port
+def unused_ports():
+    """Ports below the range that the system hands out, each given once.
+
+    A port is free for a while before its server binds it. So a process holds the first port of a
+    block, which keeps other test processes out of the rest.
+    """
+    with ExitStack() as held:
+        for first in range(10_000, 30_000, 100):
+            if binds(held.enter_context(socket.socket()), first):
+                for port in range(first + 1, first + 100):
+                    with socket.socket() as probe:
+                        free = binds(probe, port)
+                    if free:
+                        yield port
+
+
+def binds(probe, port):
+    return succeeds(lambda: probe.bind(("127.0.0.1", port)), OSError)
+
+
+free_port = unused_ports().__next__
 
 
 def succeeds(action, *errors):

@@ -12,6 +12,8 @@ from synthgate.engine.tables.writing import to_frame, write_table
 from tests.needs import need
 from tests.synthesis.patients import ROLES, WARDS, patients, release, typed
 
+pytestmark = pytest.mark.usefixtures("seeded_noise")
+
 REAL = patients(600)
 ROWS = 400
 RULES = (
