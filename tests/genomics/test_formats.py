@@ -270,3 +270,33 @@ def test_bits_against_plain_arrays():
         assert np.array_equal(
             bits.unpack(bits.picked(words, places), len(places)), flags[:, places]
         )
+
+
+PEDIGREE = "".join(f"family{n} secret{n} 0 0 1 2\n" for n in range(10))
+
+
+@pytest.mark.parametrize(
+    ("beside", "place"),
+    [
+        ({"real_ped": PEDIGREE}, "the zip's other files (real.ped)"),
+        ({"real_fam": PEDIGREE}, "the zip's other files (real.fam)"),
+        ({".real_vcf": vcf(*RECORDS) * 3}, "the zip's other files (.real.vcf)"),
+        ({"pops_txt": "ann CEU\n" + PEDIGREE}, "labels of people who are not in it"),
+        ({"pops_txt": "sample pop\nann CEU\nbob YRI\n", "README_txt": "Made by a model."}, None),
+        ({"cohort.vcf_tbi": gzip.compress(b"TBI\1"), "__MACOSX/._cohort_vcf": b"\0\5"}, None),
+    ],
+)
+def test_what_else_in_a_zip_could_hold_people_is_reported(beside, place):
+    unread = read(zipped(cohort_vcf=vcf(*RECORDS), **beside)).unread
+    assert place in unread[0] if place else not unread
+
+
+def test_lines_of_calls_above_a_matrix_are_reported():
+    matrix = dosage_frame(simulate(5, 120)).to_csv()
+    assert read(f"Made by a model\n{matrix}".encode()).unread == ()
+    assert read(f"{matrix.splitlines()[1]}\n{matrix}".encode(), kind="dosages").unread
+
+
+def test_calls_that_are_commented_out_or_lack_an_alternate_count_as_skipped():
+    cohort = read(vcf("1 5 A G 0|1 0|0 1|1", "#1 6 A G 0|1 0|0 1|1", "1 7 A . 0|1 0|0 1|1"))
+    assert (cohort.sites, cohort.skipped) == (1, 2)

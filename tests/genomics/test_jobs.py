@@ -13,7 +13,7 @@ from synthgate.engine.genomics.formats.writing import write_vcf
 from synthgate.engine.result import Result
 from synthgate.reports.rendering import to_html
 from synthgate.reports.report import build_report
-from tests.genomics.cohorts import cohort_of, flags_of, read, simulate, source
+from tests.genomics.cohorts import cohort_of, flags_of, read, simulate, source, zipped
 from tests.service.deployment import expect
 
 SMALL = simulate(120, 100)
@@ -61,6 +61,13 @@ def test_an_earlier_release_is_attacked_with_this_one():
     training, holdout, fresh = (source(simulate(200, seed=seed)) for seed in range(3))
     assert synthgate.assess(training, fresh, holdout=holdout).verdict != "fail"
     assert synthgate.assess(training, fresh, holdout=holdout, earlier=(training,)).verdict == "fail"
+
+
+def test_a_zip_could_hold_real_genotypes_beside_the_release():
+    release = zipped(release_vcf=write_vcf(simulate(120, 100, seed=1)), old_npy=bytes(range(256)))
+    result = synthgate.assess(source(SMALL), synthgate.Source(release))
+    (reason,) = (reason for reason in result.reasons if "old.npy" in reason.message)
+    assert "nothing else in it" in reason.remedy
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """What a whole job adds to the verdict: roles that were left out, earlier releases and repeats."""
 
 import io
+import json
 import re
 
 import pandas as pd
@@ -86,6 +87,18 @@ def test_a_workbook_could_hold_real_rows_on_a_sheet_that_is_not_read():
     result = synthgate.assess(REAL, synthgate.Source(file.getvalue(), "release.xlsx"), **JOB)
     assert (result.verdict, checks(result)) == ("inconclusive", {"comparable"})
     assert "Source" in result.reasons[0].message
+
+
+@pytest.mark.parametrize("part", ["earlier", "holdout"])
+def test_unread_rows_matter_in_any_release_but_not_in_real_data(part):
+    def wrapped(frame):
+        rows, source = (each.to_dict("records") for each in (frame, REAL[:50]))
+        return synthgate.Source(json.dumps({"data": rows, "from": {"rows": source}}).encode())
+
+    given = {"earlier": [wrapped(MORE)]} if part == "earlier" else {"holdout": wrapped(HOLDOUT)}
+    result = synthgate.assess(REAL, OTHERS, **JOB | given)
+    assert result.verdict == ("inconclusive" if part == "earlier" else "pass")
+    assert all("Parts of the earlier 1 file" in reason.message for reason in result.reasons)
 
 
 @pytest.mark.parametrize("settings", [{"action": "pool"}, {"action": "shorten", "length": 1}])

@@ -2,6 +2,7 @@
 
 import io
 import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -59,6 +60,13 @@ def unequal_columns(real, other):
         if column.name not in other
         or not np.array_equal(column.values, other[column.name].values, equal_nan=True)
     ]
+
+
+def zipped(**files):
+    with zipfile.ZipFile(sink := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return sink.getvalue()
 
 
 def workbook(**sheets):

@@ -5,7 +5,6 @@ import io
 import json
 import lzma
 import re
-import zipfile
 from datetime import date, datetime
 
 import pandas as pd
@@ -15,7 +14,7 @@ import pytest
 
 from synthgate.engine.tables.profile import profile
 from synthgate.errors import InputError
-from tests.tables.files import cells, content, package_file, read, workbook
+from tests.tables.files import cells, content, package_file, read, workbook, zipped
 
 HEADER = "name,age,pay,seen"
 ROWS = [
@@ -39,13 +38,6 @@ RECORDS = [
     dict(zip(EXPECTED, row, strict=True))
     for row in zip(*(values for _, values in EXPECTED.values()), strict=True)
 ]
-
-
-def zipped(**files):
-    with zipfile.ZipFile(sink := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, text in files.items():
-            archive.writestr(name, text)
-    return sink.getvalue()
 
 
 SAME = {
@@ -190,6 +182,7 @@ def test_a_row_with_too_many_cells_gives_the_line_and_both_counts():
         (b"$FL2@(#) secret", "unreadable_file"),
         (b'{"a": 1}\n{"a": secret}\n', "invalid_json"),
         (zipped(a=CLEAN, b=CLEAN), "not_one_table"),
+        (package_file(pd.DataFrame({"a": ["secret"]}), "xport") * 2, "not_one_table"),
         (zipped(), "empty_file"),
         (b'{"a": [{"x": 1}], "b": [{"x": "secret"}]}', "not_one_table"),
         (b'[["secret", 1], ["b", 2]]', "invalid_json"),

@@ -104,9 +104,7 @@ def _read(job: Job) -> tuple[Study, list[Table], Plan]:
     )
     notices = [f"In the {part} file: {n}" for part, table in tables.items() for n in table.notices]
     earlier = [table for part, table in tables.items() if part.startswith("earlier")]
-    layout = study.release.layout
-    unread = [sheet for sheet in layout.sheets if sheet != layout.sheet]
-    doubts = (*plan.doubts, *([wording.other_sheets(unread)] if unread else []))
+    doubts = (*plan.doubts, *wording.unread_parts({part: t.unread for part, t in tables.items()}))
     return study, earlier, Plan(plan.roles, (*plan.assumptions, *notices), doubts)
 
 

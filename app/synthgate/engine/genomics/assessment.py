@@ -57,7 +57,7 @@ def run_cohort(job: Job) -> Outcome:
         real = read_cohort(inputs.real, job.limits)
         making, counted = inputs.synthetic is None, inputs.population is not None
         method = plan_cohort(spec, profile_cohort(real), making, counted)
-        study, earlier, notes = prepare(real, inputs, spec, job.limits)
+        study, earlier, notes, doubts = prepare(real, inputs, spec, job.limits)
     if method:
         with job.watch.stage("synthesis"):
             people = spec.synthesis.rows or real.rows
@@ -81,7 +81,8 @@ def run_cohort(job: Job) -> Outcome:
         utility,
         made.record if made else None,
         notes,
-        reworded=lambda reason: _reworded(reason, made),
+        doubts,
+        reworded=lambda reason: reason if reason in doubts else _reworded(reason, made),
         roles=Roles(),
         sizes=Sizes(
             training_rows=study.training.rows,

@@ -53,6 +53,8 @@ class Cohort:
     """Variants of its file whose calls were not read."""
     annotated: bool = False
     """Its file has numbers in INFO, or fields besides GT."""
+    unread: tuple[str, ...] = ()
+    """The places in its file that were not read, and could hold rows of people."""
 
     @property
     def rows(self) -> int:

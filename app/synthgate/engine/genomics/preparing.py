@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from synthgate.engine.estimate import Reason
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.bits import Indices
 from synthgate.engine.genomics.cohort import Cohort
@@ -17,6 +18,7 @@ from synthgate.engine.genomics.privacy.repeats import repeated
 from synthgate.engine.genomics.statistics import minor_frequencies
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.inputs import Inputs
+from synthgate.engine.risk.wording import unread_parts
 from synthgate.engine.spec import JobSpec
 from synthgate.engine.tables.people import held_out
 from synthgate.engine.tables.source import Limits, ReadOptions
@@ -32,14 +34,15 @@ MOST_REPEATED = 0.05
 
 def prepare(
     real: Cohort, inputs: Inputs, spec: JobSpec, limits: Limits
-) -> tuple[CohortStudy, list[Cohort], list[str]]:
-    """The study, the earlier releases and the assumptions.
+) -> tuple[CohortStudy, list[Cohort], list[str], list[Reason]]:
+    """The study, the earlier releases, the assumptions and the doubts.
 
     Where a release is still to be made, the real people stand in for it.
     """
     matches = dict(_matches(real, inputs, limits))
     notices = {"real": real.notices} | {part: m.cohort.notices for part, m in matches.items()}
     notes = [f"In the {part} file: {notice}" for part, some in notices.items() for notice in some]
+    doubts = list(unread_parts({part: m.cohort.unread for part, m in matches.items()}))
     brought, holdout = matches.pop("synthetic", None), matches.pop("holdout", None)
 
     everybody = real.stacked(holdout.at(real, np.arange(real.sites))) if holdout else real
@@ -73,7 +76,8 @@ def prepare(
         seed=spec.seed,
     )
     commoner = bits.pack(people.frequencies > 0.5)
-    return study, [earlier.at(real, sites).filled(commoner) for earlier in matches.values()], notes
+    earlier = [each.at(real, sites).filled(commoner) for each in matches.values()]
+    return study, earlier, notes, doubts
 
 
 def listed(study: CohortStudy) -> Cohort:
@@ -108,7 +112,7 @@ def _matches(real: Cohort, inputs: Inputs, limits: Limits) -> Iterator[tuple[str
 def _beyond(earlier: Match, sites: Indices) -> int:
     """The variants at which an earlier release says something and this job cannot attack it."""
     varying = earlier.sites[minor_frequencies(earlier.cohort) > 0]
-    return earlier.unmatched + len(np.setdiff1d(varying, sites))
+    return earlier.unmatched + earlier.cohort.skipped + len(np.setdiff1d(varying, sites))
 
 
 def _require_variants(real: Cohort, sites: Indices, held: Indices) -> None:

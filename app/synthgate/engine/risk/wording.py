@@ -1,6 +1,6 @@
 """What a verdict says to a privacy officer: each finding's cause and remedy, in plain words."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from synthgate.engine.estimate import Estimate, Reason, listed
 from synthgate.engine.policy import Policy
@@ -16,6 +16,11 @@ REMAKE = (
     "delete the matching rows: the gaps would give the same people away."
 )
 OWN_SPLIT = "or let Synthgate make the release, and it will set people aside itself."
+NOTHING_ELSE = "Save the release as a file with nothing else in it, and assess and share that."
+ALREADY_OUT = (
+    "Look at what those parts hold, as its recipients have them too. Give each table among them "
+    "as an earlier release, in a file with nothing else in it."
+)
 COARSEN = "Coarsen or drop the columns that tell people apart, then assess the release again."
 
 FIGURES = {
@@ -154,13 +159,16 @@ def after_auto(reason: Reason) -> Reason:
     return reason.model_copy(update={"remedy": reason.remedy.replace(AUTO, BEYOND_AUTO)})
 
 
-def other_sheets(sheets: Sequence[str]) -> Reason:
-    return Reason(
-        check="comparable",
-        message=f"The release's workbook has sheets that were not assessed, and could hold real "
-        f"data: {listed(sheets)}.",
-        remedy="Save the release as a file of its own, and assess and share that.",
-    )
+def unread_parts(places: Mapping[str, Sequence[str]]) -> Iterator[Reason]:
+    """From what was not read of each of a job's files. Only releases are handed out."""
+    for part, unread in places.items():
+        if unread and part.startswith(("synthetic", "earlier")):
+            yield Reason(
+                check="comparable",
+                message=f"Parts of the {part} file were not assessed, and could hold real "
+                f"people's data: {listed(unread)}.",
+                remedy=NOTHING_ELSE if part == "synthetic" else ALREADY_OUT,
+            )
 
 
 def population_needed(figure: Estimate, risk: Risk, policy: Policy) -> Reason:

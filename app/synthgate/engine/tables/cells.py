@@ -118,6 +118,8 @@ class Sheet:
     notices: tuple[str, ...] = ()
     short: NDArray[np.int64] | tuple[()] = ()
     """The lines that had fewer cells than the header."""
+    unread: tuple[str, ...] = ()
+    """As in `Table`."""
 
 
 def tidied(text: pa.Array) -> pa.Array:

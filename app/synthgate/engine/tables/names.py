@@ -38,12 +38,12 @@ def match_names(real: Iterable[str], other: Iterable[str]) -> dict[str, str]:
     real, other = list(real), list(other)
     if len(real) == len(other) and any(map(_unnamed, (real, other))):
         return dict(zip(other, real, strict=True))
-    keys: list[Callable[[str], str]] = [_folded, _letters, _without_added_prefix]
+    keys: list[Callable[[str], str]] = [_folded, letters, _without_added_prefix]
     matched: dict[str, str] = {}
     for key in keys:
         matched |= _pairs(real, other, matched, key)
     for length in CUT_LENGTHS:
-        cut = _pairs(real, other, matched, lambda name, n=length: _letters(name[:n]))  # type: ignore[misc]
+        cut = _pairs(real, other, matched, lambda name, n=length: letters(name[:n]))  # type: ignore[misc]
         matched |= {a: b for a, b in cut.items() if length in (len(a), len(b))}
     return matched
 
@@ -51,6 +51,11 @@ def match_names(real: Iterable[str], other: Iterable[str]) -> dict[str, str]:
 def words(name: str) -> list[str]:
     """The lower-case words of a name: `patientID_2` has patient, id and 2."""
     return [w.lower() for w in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+", _plain(name))]
+
+
+def letters(name: str) -> str:
+    """A name without its case, accents, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", _plain(name).casefold())
 
 
 def _pairs(
@@ -85,10 +90,6 @@ def _plain(name: str) -> str:
     return "".join(c for c in split if not unicodedata.combining(c))
 
 
-def _letters(name: str) -> str:
-    return re.sub(r"[\W_]", "", _plain(name).casefold())
-
-
 def _without_added_prefix(name: str) -> str:
     """R and Stata put a letter before a name that starts with a digit."""
-    return re.sub(r"^[xv](?=\d)", "", _letters(name))
+    return re.sub(r"^[xv](?=\d)", "", letters(name))

@@ -93,7 +93,7 @@ class Schema:
             listed = ", ".join(map(repr, extra[:10]))
             notices.insert(0, f"The real data lacks {counted(len(extra), 'column')}: {listed}.")
         ordered = tuple(columns[name] for name in self.references if name in columns)
-        return Table(ordered, shortened(notices), sheet.layout)
+        return Table(ordered, shortened(notices), sheet.layout, sheet.unread)
 
     def settled(self, table: Table) -> Table:
         """The table with every table's levels, and without what any of them cannot tell apart."""

@@ -128,6 +128,8 @@ class Table:
     notices: tuple[str, ...] = ()
     """What was guessed or left out in reading, in plain words."""
     layout: Layout = Layout()
+    unread: tuple[str, ...] = ()
+    """The places in its file that were not read, and could hold rows of people."""
 
     @cached_property
     def _by_name(self) -> dict[str, Column]:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from synthgate.engine.genomics.cohort import MORGANS_PER_BASE, Cohort
-from synthgate.engine.genomics.formats.text import numbers, split_lines
+from synthgate.engine.genomics.formats.text import lines_of, numbers, split
+from synthgate.engine.tables.unread import as_line, doubted
 from synthgate.errors import InputError
 
 LONGEST_LABEL = 40
@@ -41,7 +42,7 @@ def with_map(cohort: Cohort, files: list[bytes]) -> Cohort:
 
 def _map_points(data: bytes) -> pd.DataFrame:
     """From a table with a header, as SHAPEIT, Eagle and HapMap have, or from PLINK's .map."""
-    rows = [fields for _, fields in split_lines(data)]
+    rows = [fields for _, fields in split(lines_of(data))]
     header = rows[0] if rows else []
     places = [_column(header, name) for name in ("chr", "pos|^bp", r"^cm$|map|\(cm\)")]
     if places[1] is None and len(header) == 4:
@@ -63,7 +64,7 @@ def _map_points(data: bytes) -> pd.DataFrame:
 
 def with_populations(cohort: Cohort, names: list[str], data: bytes) -> Cohort:
     """From a table of sample names and labels: the column named `pop...`, or else the next."""
-    rows = [fields for _, fields in split_lines(data)]
+    rows = [fields for _, fields in split(lines_of(data))]
     # PLINK joins the family's name to the person's when it writes a VCF.
     known = {*names, *(name.partition("_")[2] for name in names)} - {""}
     hits = [len(known.intersection(column)) for column in zip_longest(*rows)]
@@ -79,7 +80,9 @@ def with_populations(cohort: Cohort, names: list[str], data: bytes) -> Cohort:
             "column and its label in a column called `population`.",
         )
     notices = [f"{unlabelled:,} people have no population label."] if unlabelled else []
-    return replace(cohort, populations=found).noting(*notices)
+    strangers = (as_line(row) for row in rows if known.isdisjoint(row))
+    unread = cohort.unread + doubted("the population labels of people who are not in it", strangers)
+    return replace(cohort, populations=found, unread=unread).noting(*notices)
 
 
 def _column(header: list[str], pattern: str) -> int | None:

@@ -21,19 +21,21 @@ from synthgate.engine.genomics.formats.matrices import (
 )
 from synthgate.engine.genomics.formats.plink import MAGIC
 from synthgate.engine.genomics.formats.text import split
+from synthgate.engine.tables.formats.compression import MOST_MEMBERS
 from synthgate.engine.tables.source import Source
 
 # Enough for the names of some ten thousand samples, and a line of their calls.
 HEAD = 2**18
 SHOWN_LINES = 10
 GZIP, ZIP = b"\x1f\x8b", b"PK\x03\x04"
-MOST_MEMBERS = 200
 
 
 @dataclass(frozen=True)
 class File:
     name: str
     raw: Callable[[], IO[bytes]]
+    archive: zipfile.ZipFile | None = None
+    member: zipfile.ZipInfo | None = None
 
     @property
     def suffix(self) -> str:
@@ -63,7 +65,7 @@ def files_of(source: Source) -> list[File]:
             return [File(source.filename, raw)]
     archive = zipfile.ZipFile(data if isinstance(data, Path) else io.BytesIO(data))
     return [
-        File(name, partial(archive.open, member))
+        File(name, partial(archive.open, member), archive, member)
         for member in archive.infolist()[:MOST_MEMBERS]
         if not member.is_dir() and not (name := PurePosixPath(member.filename).name).startswith(".")
     ]

@@ -13,9 +13,10 @@ import pandas as pd
 from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.cohort import UNNAMED, unplaced_variants, variant_table
 from synthgate.engine.genomics.formats.parsed import NO_CALL, Parsed, from_dosages
-from synthgate.engine.genomics.formats.text import fields_of, numbers, split, split_lines
+from synthgate.engine.genomics.formats.text import fields_of, lines_of, numbers, split
 from synthgate.engine.tables.notation.spellings import GAPS
 from synthgate.engine.tables.source import Limits
+from synthgate.engine.tables.unread import doubted
 from synthgate.errors import InputError
 
 Kind = Literal["dosages", "haplotypes"]
@@ -71,7 +72,10 @@ def titles(lines: list[str]) -> int:
 def read_matrix(
     data: bytes, kind: Kind, limits: Limits, encoding: str | None, legend: bytes | None = None
 ) -> Parsed:
-    lines = split_lines(data, encoding, titles)
+    text = lines_of(data, encoding)
+    start = titles(text)
+    unread = doubted("the lines above its header", text[:start])
+    lines = ((start + number, fields) for number, fields in split(text[start:]))
     if (first := next(lines, None)) is None:
         raise InputError("empty_file", "The file is empty.")
     header = first[1] if sum(map(is_call, first[1])) < len(first[1]) / 2 else None
@@ -86,7 +90,7 @@ def read_matrix(
     if legend is not None:
         variants = _legend(legend, sites)
     if kind == "dosages":
-        return Parsed(kind, labels, variants, *from_dosages(calls), phased=False)
+        return Parsed(kind, labels, variants, *from_dosages(calls), phased=False, unread=unread)
     if len(calls) % 2:
         raise InputError(
             "bad_matrix",
@@ -94,7 +98,7 @@ def read_matrix(
             "Give each person two lines, one after the other.",
         )
     alleles, missing = (bits.pack(calls.reshape(-1, 2, sites) == call) for call in (1, NO_CALL))
-    return Parsed(kind, _people(labels), variants, alleles, missing, phased=True)
+    return Parsed(kind, _people(labels), variants, alleles, missing, phased=True, unread=unread)
 
 
 def _rows(

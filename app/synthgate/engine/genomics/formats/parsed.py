@@ -38,6 +38,7 @@ class Parsed:
     """Variants left out, by cause."""
     notices: list[str] = field(default_factory=list)
     annotated: bool = False
+    unread: tuple[str, ...] = ()
 
     def cohort(self) -> Cohort:
         """With the usable variants, each once, in order along each chromosome."""
@@ -77,6 +78,7 @@ class Parsed:
             numbered=_numbered(self.names),
             skipped=skipped.total() - skipped[NO_ALTERNATE],
             annotated=self.annotated,
+            unread=self.unread,
         ).at(order)
 
 

@@ -4,7 +4,7 @@ import importlib.util
 import io
 import re
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import replace
 
 from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.formats.companions import with_map, with_populations
@@ -14,6 +14,7 @@ from synthgate.engine.genomics.formats.parsed import Parsed
 from synthgate.engine.genomics.formats.plink import read_plink
 from synthgate.engine.genomics.formats.vcf import BGZF_END, CUT_SHORT, bcf_lines, read_vcf
 from synthgate.engine.tables.formats import refusing
+from synthgate.engine.tables.formats.compression import unread_members
 from synthgate.engine.tables.formats.text import as_utf8
 from synthgate.engine.tables.profile import CohortProfile, Guesses, Profile
 from synthgate.engine.tables.source import DEFAULT_LIMITS, Limits, ReadOptions, Source
@@ -22,6 +23,8 @@ from synthgate.errors import InputError
 CHUNK = 2**22
 MAP = re.compile(r"(?i)\.g?map(\.|$)|genetic.?map")
 LABELS = re.compile(r"(?i)pop|label|\.panel$")
+# The other files that a format is read from, by their suffixes.
+PARTS = {"plink": (".bim", ".fam"), "dosages": (".legend",), "haplotypes": (".legend",)}
 UNPLACED = "The file gives no positions, so its variants are taken to lie in order, 1 kb apart."
 
 
@@ -69,12 +72,13 @@ def _read(files: list[File], options: ReadOptions, limits: Limits) -> Cohort:
         )
     main, format = found[0]
     others = [file for file in files if file is not main]
-    parsed = _parse(main, format, others, options, limits)
+    parts = {file.suffix: file for file in others if file.suffix in PARTS.get(format, ())}
+    parsed = _parse(main, format, parts, options, limits)
     cohort = parsed.cohort()
     if not cohort.placed:
         cohort = cohort.noting(UNPLACED)
-    if maps := [_content(file, limits) for file in others if MAP.search(file.name)]:
-        cohort = with_map(cohort, maps)
+    if maps := [file for file in others if MAP.search(file.name)]:
+        cohort = with_map(cohort, [_content(file, limits) for file in maps])
     others = [f for f in others if f.suffix not in (".bim", ".fam", ".legend", ".tbi", ".csi")]
     others = [file for file in others if not MAP.search(file.name)]
     if labels := next((file for file in others if LABELS.search(file.name)), None):
@@ -84,18 +88,20 @@ def _read(files: list[File], options: ReadOptions, limits: Limits) -> Cohort:
             f"{unused} of the zip's files were not read. A genetic map's name must end in .map or "
             ".gmap, and that of population labels must hold `pop`."
         )
-    return cohort
+    read = [file.member for file in (main, labels, *parts.values(), *maps) if file and file.member]
+    unread = unread_members(main.archive, read) if main.archive else ()
+    return replace(cohort, unread=cohort.unread + unread)
 
 
 def _parse(
-    main: File, format: str, others: list[File], options: ReadOptions, limits: Limits
+    main: File, format: str, parts: dict[str, File], options: ReadOptions, limits: Limits
 ) -> Parsed:
-    beside = {file.suffix: partial(_content, file, limits) for file in others}
+    beside = {suffix: _content(file, limits) for suffix, file in parts.items()}
     if format == "plink":
         if not {".bim", ".fam"} <= beside.keys():
             message = "PLINK data comes as three files. Send the .bed, .bim and .fam in one zip."
             raise InputError("incomplete_plink", message)
-        return read_plink(_content(main, limits), beside[".bim"](), beside[".fam"](), limits)
+        return read_plink(_content(main, limits), beside[".bim"], beside[".fam"], limits)
     if format in ("vcf", "bcf"):
         _require_end(main)
         if format == "bcf":
@@ -104,7 +110,7 @@ def _parse(
             wide = b"\0" in stream.read(8)  # as a redirection in PowerShell saves it
         text = as_utf8(_content(main, limits), options.encoding)[0] if wide else b""
         return read_vcf(io.BytesIO(text) if wide else _lines(main, limits), limits)
-    legend = beside[".legend"]() if ".legend" in beside else None
+    legend = beside.get(".legend")
     haploid = (options.kind or format) == "haplotypes"
     data = _content(main, limits)
     return read_matrix(

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -15,20 +15,15 @@ LARGEST = 2**53
 FILLED = re.compile(r"\w")
 
 
-def split_lines(
-    data: bytes, encoding: str | None = None, preamble: Callable[[list[str]], int] | None = None
-) -> Iterator[tuple[int, list[str]]]:
-    """Each line that is not empty, with its number. The first one shows the delimiter.
-
-    `preamble` says how many lines come before that one.
-    """
-    lines = as_utf8(data, encoding)[0].decode().splitlines()
-    start = preamble(lines) if preamble else 0
-    return ((start + number, fields) for number, fields in split(lines[start:]))
+def lines_of(data: bytes, encoding: str | None = None) -> list[str]:
+    return as_utf8(data, encoding)[0].decode().splitlines()
 
 
 def split(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
-    """At commas, semicolons or tabs, or at white space if the first line has few of those."""
+    """Each line that is not empty, with its number.
+
+    It is cut at commas, semicolons or tabs, or at white space if the first line has few of those.
+    """
     first = next(filter(FILLED.search, lines), "")
     mark = max("\t,;", key=first.count)
     rows: Iterator[tuple[int, list[str]]]
@@ -43,7 +38,7 @@ def split(lines: list[str]) -> Iterator[tuple[int, list[str]]]:
 def fields_of(data: bytes, title: str, least: int) -> list[list[str]]:
     """Every line's fields, of which each line must have `least`."""
     rows = []
-    for number, fields in split_lines(data):
+    for number, fields in split(lines_of(data)):
         if len(fields) < least:
             message = f"Line {number} of the {title} has {len(fields)} fields, and needs {least}."
             raise InputError("bad_line", message, line=number)

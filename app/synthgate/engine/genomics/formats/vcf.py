@@ -21,6 +21,7 @@ TAB, COLON, DOT, SLASH, BAR, ZERO = b"\t:./|0"
 # A file cut within its last call would seem to end in a haploid one.
 CUT_CALL = re.compile(rb"[|/][\d.]+\t\d+$")
 DIGIT = re.compile(rb"\d")
+TOO_MANY = "with too many copies or alleles"
 CUT_SHORT = "The file seems to be truncated: copy or export it again."
 
 
@@ -37,6 +38,8 @@ def read_vcf(lines: Iterable[bytes], limits: Limits, format: str = "vcf") -> Par
             if len(records.rows) >= bits.BLOCK:
                 limits.check(cells=len(names) * len(records.variants))
                 records.flush(bits.BLOCK)
+        elif b"\tGT" in line and not line.startswith(b"#CHROM"):
+            records.skipped["commented out"] += 1
     return records.parsed(format, names)
 
 
@@ -108,7 +111,7 @@ class _Records:
         if samples != self.people:
             raise self._wrong_length(samples, number)
         if alt == "." or polyploid or len(alts) >= NO_CALL:
-            cause = NO_ALTERNATE if alt == "." else "with too many copies or alleles"
+            cause = NO_ALTERNATE if alt == "." and not highest else TOO_MANY
             self.skipped[cause] += 1
             return
         if highest > len(alts):

@@ -1,13 +1,21 @@
 """Every supported format, told apart by its first bytes and read into a sheet of cells."""
 
+import io
 import re
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from synthgate.engine.tables.cells import Sheet
 from synthgate.engine.tables.formats import delimited, json_lines, packages, typed, workbook
-from synthgate.engine.tables.formats.compression import STREAMS, decompressed, unzipped
+from synthgate.engine.tables.formats.compression import (
+    STREAMS,
+    decompressed,
+    unread_members,
+    unzipped,
+)
 from synthgate.engine.tables.formats.signatures import format_of
 from synthgate.engine.tables.formats.text import as_utf8
 from synthgate.engine.tables.source import Limits, ReadOptions, Source
@@ -31,6 +39,7 @@ def open_sheet(source: Source, limits: Limits) -> Sheet:
         with refusing("DataFrame"):
             return typed.read_frame(data, limits)
     limits.check(bytes=len(data))
+    zips = []
     for _ in range(MOST_WRAPPINGS + 1):
         with refusing("zip"):
             format = format_of(data)
@@ -38,11 +47,17 @@ def open_sheet(source: Source, limits: Limits) -> Sheet:
             if format in STREAMS:
                 data = decompressed(data, format, limits)
             elif format == "zip":
-                data, name = unzipped(data, options.sheet, limits)
-                if name == options.sheet:
+                archive = zipfile.ZipFile(io.BytesIO(data))
+                data, member = unzipped(archive, options.sheet, limits)
+                zips.append((archive, member))
+                if (name := member.filename) == options.sheet:
                     options = options.model_copy(update={"sheet": None})
             else:
-                return _read(data, format, name, options, limits)
+                sheet = _read(data, format, name, options, limits)
+                names, unread = [cells.name for cells in sheet.columns], sheet.unread
+                for archive, member in zips:
+                    unread += unread_members(archive, [member], names)
+                return replace(sheet, unread=unread)
     raise InputError("unreadable_file", "The file is compressed more than twice. Unpack it.")
 
 

@@ -130,7 +130,7 @@ def _read_regular(
     arrays = dict(enumerate(table.columns))
     del table  # so that each column's text is freed once it is encoded
     columns = encode_columns(head.names, arrays, options)
-    return Sheet(columns, layout, lines, head.notices, np.array(short, np.int64))
+    return Sheet(columns, layout, lines, head.notices, np.array(short, np.int64), head.unread)
 
 
 def _row_lines(table: pa.Table, text: Text, span: range) -> NDArray[np.int64] | None:
@@ -205,9 +205,7 @@ def _read_irregular(text: Text, head: Head, layout: Layout) -> Sheet:
             yield row if len(row) == width else row[:width] + [""] * (width - len(row))
 
     columns = gather(body(), head.names, text.limits)
-    return Sheet(
-        columns, layout, np.array(lines, np.int64), head.notices, np.array(short, np.int64)
-    )
+    return Sheet(columns, layout, np.array(lines), head.notices, np.array(short), head.unread)
 
 
 def _without_formulas(cells: Cells) -> Cells:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from synthgate.engine.tables.cells import Cells, Codebook, Sheet, cell_text
-from synthgate.engine.tables.formats.typed import from_series
+from synthgate.engine.tables.formats.typed import about_people, from_series
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout, Style
+from synthgate.engine.tables.unread import as_line, doubted
 from synthgate.errors import InputError
 
 READERS = {
@@ -22,12 +23,16 @@ READERS = {
     "por": "read_por",
     "dta": "read_dta",
 }
+XPT_TABLE = b"HEADER RECORD*******MEMB"
 
 
 def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Sheet:
     """Cells hold the codes. Their labels serve to recognise a copy that was saved with them."""
     import pyreadstat
 
+    # The library would read the later tables' bytes as rows of the first.
+    if format == "xpt" and data.count(XPT_TABLE) > 1:
+        raise InputError("not_one_table", "The transport file holds several tables. Send one.")
     settings: dict[str, Any] = {"user_missing": True} if format == "sav" else {}
     if options.encoding and format != "por":
         # The library wants iconv's names, which Python's own mostly are.
@@ -51,7 +56,11 @@ def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Shee
         cells = from_series(name, series.astype(np.float32) if single else series)
         columns.append(replace(cells, style=Style(), codebook=_codebook(cells, described)))
     layout = Layout(format, options.encoding or described.file_encoding)
-    return Sheet(columns, layout, np.arange(len(frame)) + 1)
+    unread = doubted("the file's notes", described.notes, frame.columns)
+    for name, labels in described.variable_value_labels.items():
+        if about_people(len(labels), len(frame)):
+            unread += doubted(f"the value labels of {name!r}", [as_line(labels.values())])
+    return Sheet(columns, layout, np.arange(len(frame)) + 1, unread=unread)
 
 
 def _codebook(cells: Cells, described: Any) -> Codebook:

@@ -16,12 +16,15 @@ from synthgate.engine.tables.notation.numerals import NUMERAL
 from synthgate.engine.tables.notation.spellings import MARKERS
 from synthgate.engine.tables.notices import counted
 from synthgate.engine.tables.source import ReadOptions
+from synthgate.engine.tables.unread import as_line, doubted
 from synthgate.errors import InputError
 
 # The header is looked for in this many rows, judged on this many columns.
 HEAD_ROWS = 60
 HEAD_COLUMNS = 40
 FOOT_ROWS = 30
+# So many rows on each side of the header may hold more names: groups, questions or units.
+NAME_ROWS = 2
 TOTAL = re.compile(
     r"(?i)(grand |sub|eind)?(total[es]?|sum|summe|(ins)?gesamt(summe|ergebnis)?|totaal|totaux"
     r"|suma|soma|somme|razem|ogółem|average|mean|mittelwert|moyenne)\b.{0,20}"
@@ -41,6 +44,7 @@ class Head:
     body: int
     """How many rows stand before the data."""
     notices: tuple[str, ...]
+    unread: tuple[str, ...]
 
 
 def head_size(options: ReadOptions) -> int:
@@ -62,10 +66,13 @@ def find_head(rows: Sequence[Sequence[str]], lines: Sequence[int], asked: int | 
     else:
         raise InputError("invalid_header_row", f"`header_row` is {asked}, but no row starts there.")
 
+    names = [""] * len(rows[body]) if header is None else list(rows[header])
+    above = (as_line(rows[at]) for at in filled if at < body and not _has_names(rows, at, header))
+    unread = doubted("the rows above the table", above, names)
     if header is None:
         notice = "The first row looks like data, so the columns were numbered. If it holds their "
         notice += f"names, set `header_row` to {lines[body]}."
-        return Head([""] * len(rows[body]), 0, body, () if asked == 0 else (notice,))
+        return Head(names, 0, body, () if asked == 0 else (notice,), unread)
     notices: tuple[str, ...] = ()
     if header > filled[0]:
         titles = counted(header, "row")
@@ -74,7 +81,14 @@ def find_head(rows: Sequence[Sequence[str]], lines: Sequence[int], asked: int | 
         notices += (
             f"Left out {counted(len(extra), 'further header row')}, from line {lines[extra[0]]}.",
         )
-    return Head(list(rows[header]), lines[header], body, notices)
+    return Head(names, lines[header], body, notices, unread)
+
+
+def _has_names(rows: Sequence[Sequence[str]], at: int, header: int | None) -> bool:
+    """Whether the row is the header, or one of words beside it."""
+    if header is None or abs(at - header) > NAME_ROWS:
+        return False
+    return at == header or not any(map(NUMERAL.match, filter(None, rows[at])))
 
 
 def _kind(cell: str) -> str:
@@ -192,6 +206,9 @@ def trimmed(
             f"Found {counted(len(short), 'row')} with fewer cells than the header, the first on "
             f"line {short[0]:,}. The last cells were read as missing."
         )
+    below = ([cells.cell(row) for cells in columns] for row in map(int, footer.nonzero()[0]))
+    notes = (as_line(row) for row in below if not TOTAL.fullmatch(next(filter(None, row), "")))
+    unread = sheet.unread + doubted("the rows below the table", notes, (c.name for c in columns))
     if not wanted.all():
         columns = [cells.take(wanted) for cells in columns]
     # Where the file has no header, an empty column among others keeps its place.
@@ -202,7 +219,8 @@ def trimmed(
         notices.append(
             f"Left out {counted(len(columns) - len(kept), 'empty column')} with no name."
         )
-    return replace(sheet, columns=kept, lines=sheet.lines[wanted], notices=tuple(notices))
+    lines = sheet.lines[wanted]
+    return replace(sheet, columns=kept, lines=lines, notices=tuple(notices), unread=unread)
 
 
 def _repeated_headers(columns: list[Cells]) -> NDArray[np.bool_]:

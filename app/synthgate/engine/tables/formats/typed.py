@@ -1,5 +1,6 @@
 """Parquet files and DataFrames, whose columns already have types."""
 
+import re
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -9,15 +10,18 @@ import pyarrow.compute as pc
 from pyarrow import types
 
 from synthgate.engine.tables.cells import Cells, Sheet, cell_text, tidied
-from synthgate.engine.tables.levels import TEXT, joined
+from synthgate.engine.tables.levels import TEXT, joined, positions
 from synthgate.engine.tables.notation.numerals import EXACT
 from synthgate.engine.tables.source import Limits
 from synthgate.engine.tables.table import Layout, Style
+from synthgate.engine.tables.unread import as_line, doubted
 
 if TYPE_CHECKING:
     from pandas import DataFrame, Index, Series
 
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
+# The keys of Parquet's metadata under which pandas, R, Arrow and Spark record the types.
+SCHEMA_KEY = re.compile(rb"^(pandas|r)$|schema|spark")
 
 
 def read_parquet(data: bytes, limits: Limits) -> Sheet:
@@ -45,7 +49,23 @@ def read_parquet(data: bytes, limits: Limits) -> Sheet:
         )
         for name, array in zip(table.column_names, table.columns, strict=True)
     ]
-    return Sheet(columns, Layout("parquet"), np.arange(table.num_rows) + 1)
+    notes = (described.metadata or {}).items()
+    texts = (text.decode(errors="replace") for key, text in notes if not SCHEMA_KEY.search(key))
+    unread = doubted("the file's metadata", texts, table.column_names)
+    for cells, array in zip(columns, table.columns, strict=True):
+        if types.is_dictionary(array.type) and cells.categorical and array.num_chunks:
+            levels = pc.unique(pa.chunked_array([chunk.dictionary for chunk in array.chunks]))
+            if about_people(len(levels), table.num_rows):
+                unused = levels.filter(positions(tidied(levels.cast(TEXT)), cells.text) < 0)
+                unread += doubted(
+                    f"the unused levels of {cells.name!r}", [as_line(map(str, unused))]
+                )
+    return Sheet(columns, Layout("parquet"), np.arange(table.num_rows) + 1, unread=unread)
+
+
+def about_people(labels: int, rows: int) -> bool:
+    """Whether a column's list of labels is long enough to be of people, and not of kinds."""
+    return 2 * labels >= rows
 
 
 def read_frame(frame: "DataFrame", limits: Limits) -> Sheet:

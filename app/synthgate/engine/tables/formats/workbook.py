@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from synthgate.engine.estimate import listed
 from synthgate.engine.tables.cells import Sheet, cell_text, gather
 from synthgate.engine.tables.formats.surroundings import (
     HEAD_ROWS,
@@ -22,6 +23,7 @@ from synthgate.engine.tables.formats.surroundings import (
 from synthgate.engine.tables.names import match_names
 from synthgate.engine.tables.source import Limits, ReadOptions
 from synthgate.engine.tables.table import Layout
+from synthgate.engine.tables.unread import MOST_CHARACTERS, as_line, doubted
 from synthgate.errors import InputError
 
 if TYPE_CHECKING:
@@ -33,6 +35,16 @@ CELL_BYTES = 32
 # Formatted cells with no value end in "/>", and take no room.
 CELL = re.compile(rb"""r=["']([A-Z]{1,3})(\d{1,9})["'][^<>/]{0,99}>""")
 UNCALCULATED = re.compile(rb"</f>(<v ?/>)?</c>")
+# The parts of a workbook, besides its sheets, in which Excel keeps copies of cells or other data.
+STORES = {
+    "comments": r"xl/(comments|threadedComments/).*\.xml",
+    "pivot tables' caches": r"xl/pivotCache/[^/]*",
+    "charts": r"xl/charts/chart[^/]*",
+    "links to other workbooks": r"xl/externalLinks/[^/]*",
+    "embedded files or data model": r"xl/(embeddings|model)/[^/]+",
+}
+# A pivot cache holds each value in an attribute of this name.
+TAG = re.compile(r'<(?>[^<>]*? v="([^"<>]*)")?[^<>]*>')
 
 
 def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Sheet:
@@ -44,15 +56,15 @@ def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Shee
     except calamine.PasswordError:
         message = "The workbook is protected by a password. Save it without one."
         raise InputError("unreadable_file", message) from None
-    listed = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-    places = {s.name: n for n, s in enumerate(listed)}
+    found = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
+    places = {s.name: n for n, s in enumerate(found)}
     if options.sheet not in (None, *places):
         known = ", ".join(map(repr, list(places)[:20]))
         message = f"There is no sheet {options.sheet!r}. There are: {known}."
         raise InputError("unknown_sheet", message)
     visible = calamine.SheetVisibleEnum.Visible
-    listed.sort(key=lambda s: (s.name != options.sheet, s.visible != visible))
-    sheets = [book.get_sheet_by_name(s.name, load_merged_cells=True) for s in listed]
+    found.sort(key=lambda s: (s.name != options.sheet, s.visible != visible))
+    sheets = [book.get_sheet_by_name(s.name, load_merged_cells=True) for s in found]
     sheet = sheets[0] if options.sheet else _first_table(sheets)
     limits.check(columns=sheet.width)
     head, rows = _split(sheet, options)
@@ -65,7 +77,22 @@ def read(data: bytes, format: str, options: ReadOptions, limits: Limits) -> Shee
         notices += (notice,)
     layout = Layout(format, header_row=head.row, sheet=sheet.name, sheets=names)
     lines = np.arange(len(columns[0].codes)) + head.body + 1
-    return trimmed(Sheet(columns, layout, lines, head.notices + notices), options)
+    place = f"the other sheets ({listed([name for name in names if name != sheet.name])})"
+    others = (as_line(map(cell_text, row)) for s in sheets if s is not sheet for row in _rows(s))
+    unread = head.unread + doubted(place, others, head.names)
+    for store, pattern in STORES.items() if format == "xlsx" else ():
+        unread += doubted(f"the workbook's {store}", _stored(data, pattern), head.names)
+    return trimmed(Sheet(columns, layout, lines, head.notices + notices, unread=unread), options)
+
+
+def _stored(data: bytes, pattern: str) -> Iterator[str | None]:
+    """The text in the workbook's parts of such a name."""
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    for member in archive.infolist():
+        if re.fullmatch(pattern, member.filename):
+            # Markup takes far more room than the text in it.
+            plain = member.filename.endswith(".xml") and member.file_size < 10 * MOST_CHARACTERS
+            yield TAG.sub(r"\1\n", archive.read(member).decode(errors="replace")) if plain else None
 
 
 def _first_table(sheets: list["CalamineSheet"]) -> "CalamineSheet":
@@ -97,7 +124,7 @@ def _has_names(sheet: "CalamineSheet", names: list[str]) -> bool:
 def _rows(sheet: "CalamineSheet") -> Iterator[list[Any]]:
     """The rows from the sheet's first, so that they count as Excel's do.
 
-    A cell that is merged down a column holds its value in each of its rows.
+    A cell that is merged down a column holds its value in each row that hides none of its own.
     """
     if sheet.start is None:
         return
@@ -109,7 +136,7 @@ def _rows(sheet: "CalamineSheet") -> Iterator[list[Any]]:
     above: list[Any] = []
     for number, row in enumerate(sheet.iter_rows(empty_as_none=True)):
         for position in merged_up.get(number, ()):
-            row[position] = above[position]
+            row[position] = above[position] if row[position] is None else row[position]
         yield (above := [c.total_seconds() if type(c) is timedelta else c for c in row])
 
 
