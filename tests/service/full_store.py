@@ -12,24 +12,29 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from fastapi.testclient import TestClient
+from sqlalchemy import select
 
 from synthgate.service.api import create_app
 from synthgate.service.audit.checking import sign_checkpoints
 from synthgate.service.auth.schemas import KeyRequest
-from synthgate.service.auth.service import add_key, authenticate, bootstrap
+from synthgate.service.auth.service import add_key, bootstrap
 from synthgate.service.backup import back_up
 from synthgate.service.context import Context
-from synthgate.service.db import new_id, now
+from synthgate.service.db import now
 from synthgate.service.installation import migrate
-from synthgate.service.jobs import work as assessing
 from synthgate.service.portal.sessions import sign_in
 from synthgate.service.problems import Failure
 from synthgate.service.rotation import rotate_signing_key
 from synthgate.service.settings import Settings
 from synthgate.service.tasks.service import finish, renew
-from tests.genomics.cohorts import simulate, source
+from synthgate.service.webhooks import outbox
+from synthgate.service.webhooks.models import Delivery
+from synthgate.service.webhooks.schemas import Attempt
+from synthgate_workers.attempt import WORK
+from tests.service.clerk import Clerk
 from tests.service.deployment import ADMIN_KEY, cohort_csv, expect
-from tests.service.stores import add_dataset, claim, do_all, do_next
+from tests.service.full_results import add_results
+from tests.service.stores import claim
 
 # Opens nothing but this store of simulated people.
 MASTER_KEY = "dGhlIG1hc3RlciBrZXkgb2YgdGhlIHRlc3Qgc3RvcmU="
@@ -59,58 +64,43 @@ def fill(store):
         bootstrap(tx)
     with client(store) as api:
         clerk = Clerk(store, api)
-        clerk.post("webhooks", url="http://127.0.0.1/hook")
+        webhook = clerk.post("webhooks", url="http://127.0.0.1/hook")["id"]
         clerk.post("policies", name="own", threshold=0.2)
-        real = add_dataset(store, clerk.admin, cohort_csv(60))
-        made = clerk.judged(real, policy="own")
+        real = clerk.upload(cohort_csv(60))
+        made = clerk.in_every_format(clerk.judged(real, policy="own"))
         add_people(clerk)
         add_approvals(clerk, made)
         sign_checkpoints(store)
         rotate_signing_key(store)
-        add_other_data(clerk, real)
-        add_other_jobs(clerk, real)
+        add_results(clerk)
+        elsewhere = add_other_data(clerk, real)
+        add_deliveries(clerk)
+        add_unfinished(clerk, real, elsewhere)
+        figures = {"accuracy": 0.1 + 0.2, "plaintext_accuracy": 1, "seconds": 1e-7}
+        clerk.post("secure-runs", model="logistic", local=True, **figures)
         sign_checkpoints(store)
-        paths = [f"datasets/{real}/budget", "policies/own", "signing-keys", "audit/checkpoints"]
-        paths += [f"audit?action=job&limit=100&until={now():%Y-%m-%dT%H:%M:%S.%f}"]
-        paths += [f"jobs/{made}/certificate", "keys", "members", "projects"]
+        paths = [
+            "policies/own",
+            "policies/shared",
+            "signing-keys",
+            "audit/checkpoints",
+            "keys",
+            "members",
+            "projects",
+        ]
+        paths += [f"audit?limit=1000&until={now():%Y-%m-%dT%H:%M:%S.%f}"]
+        paths += [f"jobs/{made}/certificate", "webhooks", f"webhooks/{webhook}/deliveries"]
         for kind in ("datasets", "jobs", "approvals"):
             paths += [f"{kind}/{item['id']}" for item in answer_of(api, kind)["items"]]
-        paths += [f"webhooks/{answer_of(api, 'webhooks')['items'][0]['id']}/deliveries", "webhooks"]
+        paths += [f"{path}/budget" for path in paths if path.startswith("datasets/")]
         return {path: answer_of(api, path) for path in paths + clerk.files}
-
-
-class Clerk:
-    """The admin and the worker in one."""
-
-    def __init__(self, store, api):
-        self.store, self.api, self.files = store, api, []
-        with store.transaction() as tx:
-            self.admin = authenticate(tx, ADMIN_KEY)
-
-    def post(self, path, by=ADMIN_KEY, **body):
-        headers = {"Authorization": f"Bearer {by}", "Idempotency-Key": new_id("once")}
-        answer = self.api.post(f"/v1/{path}", json=body, headers=headers)
-        assert answer.is_success, answer.text
-        return answer.json() if answer.content else None
-
-    def upload(self, content):
-        return add_dataset(self.store, self.admin, content)
-
-    def judged(self, dataset_id, by=ADMIN_KEY, **settings):
-        """A job that succeeded, with its file in every format."""
-        id = self.post("jobs", by, dataset_id=dataset_id, **settings)["id"]
-        do_next(self.store)
-        self.api.get(f"/v1/jobs/{id}/certificate?wait=0")
-        do_all(self.store)
-        formats = answer_of(self.api, f"jobs/{id}")["formats"]
-        self.files += [f"jobs/{id}/synthetic?override=x&format={format}" for format in formats]
-        return id
 
 
 def add_people(clerk):
     for kind, more in (("keys", {}), ("members", {"email": "a@example.org"})):
         gone = clerk.post(kind, name="gone", role="analyst", expires_in_days=36500, **more)
         expect(204, clerk.api.delete(f"/v1/{kind}/{gone['id']}"))
+    clerk.post("keys", name="lab", role="recipient")
     clerk.post("members", name="member", role="analyst", subject="member")
     clerk.post("projects", name="other", job_quota=5)
     with clerk.store.transaction() as tx:
@@ -132,34 +122,47 @@ def add_approvals(clerk, job_id):
 
 
 def add_other_data(clerk, real):
-    """A cohort, a release made elsewhere, a corrected file, an unreadable and a deleted one."""
-    clerk.judged(clerk.upload(source(simulate(60, 40)).data))
+    """A corrected, an unreadable and a deleted file. Returns the job of a supplied release."""
     release, holdout = (clerk.upload(cohort_csv(60, seed)) for seed in (1, 2))
-    expect(202, clerk.api.patch(f"/v1/datasets/{holdout}?wait=0", json={"footer_rows": 5}))
-    do_next(clerk.store)
+    clerk.correct(holdout, footer_rows=5)
     analyst, reviewer = (clerk.post("keys", name=r, role=r)["key"] for r in ("analyst", "reviewer"))
     parts = {"synthetic_dataset_id": release, "holdout_dataset_id": holdout}
-    job = clerk.post("jobs", analyst, dataset_id=real, population_dataset_id=real, **parts)
-    do_next(clerk.store)
-    terms = {"job_id": job["id"], "purpose": "study", "legal_basis": "consent", "recipient": "lab"}
+    id = clerk.judged(real, analyst, population_dataset_id=real, **parts)
+    terms = {"job_id": id, "purpose": "study", "legal_basis": "consent", "recipient": "lab"}
     approval = clerk.post("approvals", analyst, **terms)
     clerk.post(f"approvals/{approval['id']}/approve", reviewer, reason="simulated people")
     clerk.upload(b"a,b\n" + b"1,2\n" * 20 + b"3,4,5\n1,2\n")
     clerk.post("jobs", dataset_id=(deleted := clerk.upload(cohort_csv(60, 3))))
     expect(204, clerk.api.delete(f"/v1/datasets/{deleted}"))
+    return id
 
 
-def add_other_jobs(clerk, real):
-    """A private one that failed, one that is running and one that is queued."""
+def add_deliveries(clerk):
+    """One that arrived and one that was given up, as the outbox logs them. The rest are pending."""
+    with clerk.store.transaction() as tx:
+        arrived, lost = tx.scalars(select(Delivery.id).limit(2))
+        outbox._log(tx, arrived, Attempt(at=now(), status=204))
+        for _ in range(len(outbox.PAUSES) + 1):
+            outbox._log(tx, lost, Attempt(at=now(), error="unreachable"))
+            tx.flush()
+
+
+def add_unfinished(clerk, real, job_id):
+    """A private job and a file that failed, a running job, and a queued task of each kind."""
     assert clerk.api.put(f"/v1/datasets/{real}/budget", json={"epsilon": 2}).is_success
+    file = f"/v1/jobs/{job_id}/synthetic?override=x&wait=0&format="
+    expect(503, clerk.api.get(f"{file}xlsx"))
     for settings in ({"synthesis": {"epsilon": 1}}, {}, {}):
         clerk.post("jobs", dataset_id=real, **settings)
-    failed, running = claim(clerk.store), claim(clerk.store)
+    *failed, running = (claim(clerk.store) for _ in range(3))
     with clerk.store.transaction() as tx:
-        finish(tx, failed)
-        assessing.fail(tx, failed, Failure(code="crashed", detail="It was lost."))
-        assessing.begin(tx, running)
+        for held in failed:
+            finish(tx, held)
+            WORK[held.kind].fail(tx, held, Failure(code="crashed", detail="It was lost."))
+        WORK["job"].begin(tx, running)
         renew(tx, running, 0.5, "Half way")
+    expect(503, clerk.api.get(f"{file}parquet"))
+    expect(202, clerk.api.post("/v1/datasets?filename=a.csv&wait=0", content=cohort_csv(60, 4)))
 
 
 def answer_of(api, path):

@@ -27,6 +27,7 @@ from synthgate.verification.certificate import Certificate
 from synthgate.verification.signed import opened, read_keys
 from synthgate.verification.trail import Checkpoint, Event, linked
 from tests.needs import need_extra
+from tests.service import stored_kinds as kinds
 from tests.service.deployment import Deployment, expect
 from tests.service.full_store import answer_of, client, keep, open_store
 from tests.service.stores import do_all, do_next
@@ -35,10 +36,31 @@ RELEASED = sorted(Path(__file__).with_name("released").glob("*"))
 
 
 @pytest.fixture(scope="module")
-def todays_backup(tmp_path_factory):
-    need_extra("all", "cyvcf2", "opendp")
-    keep(folder := tmp_path_factory.mktemp("today") / "backup")
+def today(tmp_path_factory):
+    """This version's full store as a backup, and the lines of source that wrote to it."""
+    need_extra("all", "cyvcf2", "jax", "opendp")
+    with kinds.watching_writes() as writes:
+        keep(folder := tmp_path_factory.mktemp("today") / "backup")
+    return folder, writes
+
+
+@pytest.fixture
+def todays_backup(today):
+    return today[0]
+
+
+@pytest.fixture(scope="module")
+def postgres_backup(postgres, tmp_path_factory):
+    need_extra("all", "cyvcf2", "jax", "opendp")
+    keep(folder := tmp_path_factory.mktemp("postgres") / "backup", postgres.new_database())
     return folder
+
+
+@pytest.fixture
+def full(todays_backup, tmp_path):
+    """A transaction on a copy of it."""
+    with open_store(shutil.copytree(todays_backup, tmp_path / "copy")).transaction() as tx:
+        yield tx
 
 
 @pytest.fixture(params=["sqlite", "postgres"])
@@ -90,6 +112,9 @@ def assert_still_of_use(store):
                 path = f"jobs/{job['id']}/synthetic?override=x&format={format}"
                 assert answer_of(api, path) == sha256
     assert do_next(store).verdict  # the job that was still queued
+    do_all(store)
+    with client(store) as api:
+        assert "processing" not in {d["status"] for d in answer_of(api, "datasets")["items"]}
 
 
 def test_the_migrations_make_what_the_models_describe(store):
@@ -109,24 +134,37 @@ def test_a_full_store_reopens_after_migration(released, todays_backup, database,
 
 
 @pytest.mark.slow
-def test_a_full_store_that_was_made_on_postgres_reopens(postgres, database, tmp_path):
-    keep(tmp_path / "backup", postgres.new_database())
+def test_a_full_store_that_was_made_on_postgres_reopens(postgres_backup, database, tmp_path):
     store = open_store(tmp_path / "data", database)
-    restore(store, tmp_path / "backup")
-    assert_answers_as_before(store, tmp_path / "backup")
+    restore(store, postgres_backup)
+    assert_answers_as_before(store, postgres_backup)
     assert_still_of_use(store)
 
 
-def test_the_full_store_has_a_value_in_every_column(todays_backup, tmp_path):
+def test_the_full_store_has_a_value_in_every_column(full):
     columns = [column for table in all_tables().tables.values() for column in table.columns]
-    with open_store(shutil.copytree(todays_backup, tmp_path / "copy")).transaction() as tx:
-        assert [str(c) for c in columns if not tx.scalar(select(func.count(c)))] == []
+    assert [str(c) for c in columns if not full.scalar(select(func.count(c)))] == []
+
+
+def test_the_full_store_has_every_state_format_task_and_kind_of_method(full):
+    assert kinds.possible_rows() - kinds.rows_in(full) == set()
+
+
+def test_the_full_store_has_every_shape_of_sealed_document(full):
+    """Private results are left out, so that their secret noise cannot decide this."""
+    documents = [d for d in kinds.documents_in(full) if not kinds.is_private(d)]
+    assert kinds.possible_shapes() - kinds.shapes_in(documents) == set()
+
+
+def test_every_line_that_writes_a_file_or_seals_a_document_wrote_to_the_full_store(today):
+    outside_the_store = {line for line in today[1] if not line[0].endswith("storage.py")}
+    assert kinds.possible_writes() == outside_the_store
 
 
 def test_a_new_master_key_replaces_the_old_and_survives_a_backup(todays_backup, database, tmp_path):
     store = open_store(tmp_path / "data", database)
     restore(store, todays_backup)
-    assert rotate_master_key(store) == 9  # the check, two signers, five datasets and a webhook
+    assert rotate_master_key(store) == 16  # the check, two signers, 12 datasets and a webhook
     new, old = store.master_keys.read()
     back_up(store, tmp_path / "backup")
     assert not list((tmp_path / "backup").glob("master*"))
