@@ -6,11 +6,12 @@ from html.parser import HTMLParser
 import pytest
 
 import synthgate
-from synthgate.engine.estimate import Estimate
+from synthgate.engine.estimate import Estimate, Reason
 from synthgate.engine.policy import Context, Policy, Recipient
 from synthgate.engine.risk.membership.scores import Membership
 from synthgate.engine.utility.measure import Measure
 from synthgate.engine.utility.measures import MEASURES, Utility
+from synthgate.reports.comparison import compare
 from synthgate.reports.rendering import to_html, to_pdf
 from synthgate.reports.report import build_report
 from synthgate.reports.summary import summarise
@@ -135,6 +136,26 @@ def test_copies_are_not_shown_as_good_while_a_check_is_in_doubt(doubt):
     assert states(changed(found, "risk", copy_checks=(doubted,)))["Copies"] == "Not confirmed"
 
 
+@pytest.mark.parametrize(
+    ("check", "gauge"),
+    [("membership", "Membership"), ("attribution", "Attribution"), ("outliers", "Copies")],
+)
+def test_a_measure_that_broke_on_one_of_several_releases_is_not_shown_as_good(check, gauge):
+    """The result's figures are then those of the other releases, and only a reason tells."""
+    broke = Reason(check=check, message="It has no result.", remedy="Run the job again.")
+    found = result("pass").model_copy(update={"verdict": "inconclusive", "reasons": (broke,)})
+    doubted = {name: state for name, state in states(found).items() if state != "Within the limit"}
+    assert doubted == {gauge: "Not confirmed"}
+
+
+def test_a_comparison_draws_no_risk_that_lacks_membership_and_names_each_verdict():
+    outcome, *_ = compare(dict(zip("ABC", map(result, VERDICTS), strict=True)))
+    (chart,) = outcome.blocks[1].figures
+    assert re.findall(r">([ABC]\b.*?)<", chart.svg) == ["A: pass", "B: fail"]
+    assert "Not drawn, for lack of a figure: C." in chart.caption
+    assert compare(dict.fromkeys("AB", result("inconclusive")))
+
+
 def test_attribution_is_shown_in_the_policys_context():
     recipient = Recipient(controls="high", motive="low", prevalence=0, breach=0.25)
     found = result("pass").model_copy(
@@ -154,6 +175,7 @@ def test_failed_measures_are_said_to_have_failed():
     )
     assert states(found)["Membership"] == "Check failed"
     assert "Membership: It broke." in page_of(found).text
+    assert compare({"A": found})[-1].blocks[0].rows[0][1] == "Failed"
     assert "Itstopped." in "".join(pdf_pages(found))
 
 

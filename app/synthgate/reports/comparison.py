@@ -6,8 +6,9 @@ from synthgate.engine.result import Result
 from synthgate.engine.utility.measure import Measure
 from synthgate.reports import charts
 from synthgate.reports.sections.record import data_facts
+from synthgate.reports.sections.utility import stated
 from synthgate.reports.summary import summarise
-from synthgate.reports.text import NOTHING, figure, words
+from synthgate.reports.text import NOTHING, listed, words
 from synthgate.reports.view import Figure, Figures, Grid, Section
 
 
@@ -19,27 +20,33 @@ def compare(results: Mapping[str, Result]) -> list[Section]:
         rows = [[name, *(column.get(name, NOTHING) for column in columns)] for name in names]
         return Grid(header=["", *results], rows=rows, labels=1 + len(results))
 
-    points = [
-        charts.Series(label, [result.utility.score], [result.risk.in_context.value])
-        for label, result in results.items()
-        if result.utility.score is not None and result.risk.in_context.value is not None
-    ]
-    limit = min(result.threshold for result in results.values())
-    guide = charts.Series("Limit", (0, 1), (limit, limit))
-    trade_off = Figure(
-        title="Risk against utility",
-        svg=charts.scatter(points, "Utility", "Unified risk", guide),
-        caption="The best releases lie at the bottom right.",
-    )
     outcomes, settings, utility = (
         side_by_side([dict(part(result)) for result in results.values()])
         for part in (_outcome, choices, _utility)
     )
     return [
-        Section(title="Outcome", blocks=[outcomes, Figures(figures=[trade_off])]),
+        Section(title="Outcome", blocks=[outcomes, Figures(figures=[_trade_off(results)])]),
         Section(title="Settings", blocks=[settings]),
         Section(title="Utility", blocks=[utility]),
     ]
+
+
+def _trade_off(results: Mapping[str, Result]) -> Figure:
+    """Without membership, the unified risk is attribution alone, and would be drawn too low."""
+    points, missing = [], []
+    for label, result in results.items():
+        score, risk = result.utility.score, result.risk.in_context.value
+        if score is None or risk is None or result.risk.membership.status != "computed":
+            missing.append(label)
+        else:
+            points.append(charts.Series(f"{label}: {result.verdict}", [score], [risk]))
+    limit = min(result.threshold for result in results.values())
+    guide = charts.Series("Limit", (0, 1), (limit, limit))
+    caption = "The best releases lie at the bottom right."
+    if missing:
+        caption += f" Not drawn, for lack of a figure: {listed(missing)}."
+    svg = charts.scatter(points, "Utility", "Unified risk", guide)
+    return Figure(title="Risk against utility", svg=svg, caption=caption)
 
 
 def _outcome(result: Result) -> Iterator[tuple[str, str]]:
@@ -67,4 +74,4 @@ def choices(result: Result) -> Iterator[tuple[str, str]]:
 def _utility(result: Result) -> Iterator[tuple[str, str]]:
     for name, measure in result.utility:
         if isinstance(measure, Measure):
-            yield measure.title or words(name), figure(measure.value)
+            yield measure.title or words(name), stated(measure)

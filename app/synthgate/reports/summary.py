@@ -132,9 +132,13 @@ def _state(
         return "Over the limit", "bad"
     if high > limit:
         return "May be over the limit", "unsure"
-    doubted = {"comparable", "evidence"} | (set() if check == "attribution" else {"control"})
-    unsound = check != "attribution" and evidence.holdout != "usable"
+    # Beside earlier releases, a measure that broke on one shows only in a reason under its name.
+    doubted, unsound = {check, "comparable", "evidence"}, False
+    if check != "attribution":
+        doubted |= {"control", "holdout"}
+        unsound = evidence.holdout != "usable"
     if check == "copied":  # a check for copies that broke, or that only suspects some
+        doubted |= {copies.check for copies in result.risk.copy_checks}
         unsound |= any(c.suspected or c.status == "failed" for c in result.risk.copy_checks)
     if unsound or any(reason.check in doubted for reason in result.reasons):
         return "Not confirmed", "unsure"

@@ -6,7 +6,7 @@ from synthgate.engine.genomics.findings import Agreement, Components, Curve, Pop
 from synthgate.engine.genomics.findings import Grid as Shares
 from synthgate.engine.result import Result
 from synthgate.reports import charts
-from synthgate.reports.sections.utility import computed
+from synthgate.reports.sections.utility import computed, stated
 from synthgate.reports.text import figure, percent
 from synthgate.reports.view import Block, Facts, Figure, Figures, Grid, Paragraph, Section
 
@@ -80,7 +80,7 @@ def privacy(result: Result) -> Section | None:
     accuracy = found.adversarial_accuracy
     rows = [
         ("Compared as", "Haplotypes and genotypes" if found.phased else "Genotypes"),
-        ("Adversarial accuracy against members", figure(accuracy.value)),
+        ("Adversarial accuracy against members", stated(accuracy)),
         ("Its halves, real and synthetic", f"{figure(accuracy.real)}, {figure(accuracy.release)}"),
         ("Against holdout people", figure(accuracy.holdout)),
     ]

@@ -24,6 +24,11 @@ def computed(result: Result, kind: type[Kind]) -> Kind | None:
     return next(found, None)
 
 
+def stated(measure: Measure) -> str:
+    """Its figure. One that broke must not look like one that does not apply."""
+    return "Failed" if measure.status == "failed" else figure(measure.value)
+
+
 def distributions(result: Result) -> Section | None:
     if (margins := computed(result, Margins)) is None:
         return None
@@ -76,7 +81,7 @@ def associations(result: Result) -> Section | None:
 def usefulness(result: Result) -> Section:
     """Every measure that the utility holds, whether or not it is known here by name."""
     found = [(m.title or words(name), m) for name, m in result.utility if isinstance(m, Measure)]
-    rows = [[title, figure(m.value), figure(m.holdout)] for title, m in found]
+    rows = [[title, stated(m), figure(m.holdout)] for title, m in found]
     rows += [
         [words(n), percent(kept), NOTHING] for n, kept in result.utility if n.endswith("_kept")
     ]
