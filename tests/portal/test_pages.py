@@ -119,6 +119,19 @@ def test_running_again_keeps_every_setting(office, as_):
     assert again == office.analyst.read(f"/jobs/{job}")["request"]
 
 
+def test_the_form_shows_the_roles_that_the_job_will_have(office, as_):
+    """The options are sound only with the method, which the form holds apart from them."""
+    id = office.upload()
+    suggested = office.analyst.read(f"/datasets/{id}")["columns"]
+    known = [column["name"] for column in suggested if column["role"] == "quasi_identifier"]
+    synthesis = {"method": "trees", "options": {"smoothing": 1}}
+    job = office.job(dataset_id=id, sensitive=known, synthesis=synthesis)
+    page = as_("analyst").get(f"/datasets/{id}/assess", params={"like": job}).text
+    assert f"<dt>Sensitive</dt><dd>{', '.join(known)}</dd>" in page
+    assert "<dt>Quasi-identifier</dt><dd>None</dd>" in page
+    assert "An outsider could know none" in page
+
+
 def test_a_failed_table_needs_a_reason_which_is_audited(office, as_):
     analyst, job = as_("analyst"), office.job("fail")
     assert "Fail: do not release" in analyst.read(f"/jobs/{job}")

@@ -7,6 +7,7 @@ from typing import Any
 
 from fastapi import Response
 
+from synthgate.engine.spec import JobSpec
 from synthgate.errors import InputError
 from synthgate.reports.advice import advised_transforms
 from synthgate.reports.text import coarsening
@@ -29,6 +30,11 @@ router = page_router("/datasets/{dataset_id}/assess")
 OTHER_DATASETS = ("synthetic_dataset_id", "holdout_dataset_id", "population_dataset_id")
 FIELDS = (*OTHER_DATASETS, "population_size", "policy", "seed")
 SYNTHESIS_FIELDS = ("method", "rows", "epsilon")
+ROLES = {
+    "identifiers": "identifier",
+    "quasi_identifiers": "quasi_identifier",
+    "sensitive": "sensitive",
+}
 DATASETS_OFFERED, JOBS_OFFERED = 200, 10
 
 
@@ -57,21 +63,24 @@ def start(visit: Analyst, dataset_id: str) -> Response:
         return _page(visit, dataset, visit.form, mistake)
 
 
-def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
+def _more(form: Mapping[str, str]) -> dict[str, Any]:
     try:
         job = dict(json.loads(form.get("more") or "{}"))
-        synthesis = dict(job.get("synthesis", {}))
+        return job | {"synthesis": dict(job.get("synthesis", {}))}
     except (ValueError, TypeError, RecursionError):
         raise InputError("invalid_json", "Further settings must be one JSON object.") from None
-    job |= {name: form[name] for name in FIELDS if form.get(name)}
+
+
+def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
+    job = _more(form) | {name: form[name] for name in FIELDS if form.get(name)}
     if target := [c.name for c in dataset.columns if handle(c.name) == form.get("target")]:
         job["target"] = target[0]
     if "nothing_known" in form:
         job.setdefault("quasi_identifiers", [])
     if ticked := _ticked(form):
         job["earlier_job_ids"] = ticked
-    synthesis |= {name: form[name] for name in SYNTHESIS_FIELDS if form.get(name)}
-    return JobRequest.model_validate(job | {"dataset_id": dataset.id, "synthesis": synthesis})
+    job["synthesis"] |= {name: form[name] for name in SYNTHESIS_FIELDS if form.get(name)}
+    return JobRequest.model_validate(job | {"dataset_id": dataset.id})
 
 
 def _filled(tx: Transaction, earlier: Job, coarsen: bool) -> dict[str, str]:
@@ -109,21 +118,20 @@ def _ticked(form: Mapping[str, str]) -> list[str]:
 
 def _in_effect(dataset: DatasetView, form: Mapping[str, str]) -> dict[str, Any]:
     """The roles and the coarsening that the job will have, which its JSON may name."""
-    try:
-        job = _request(dataset, {"more": form.get("more", "")})
+    try:  # these alone, as others may be sound only together with the form's own fields
+        more = _more(form)
+        job = JobSpec.model_validate({n: more[n] for n in (*ROLES, "transforms") if n in more})
     except MISTAKES:
-        job = _request(dataset, {})
-    roles = {}
-    for role, named in (
-        ("identifier", job.identifiers),
-        ("quasi_identifier", job.quasi_identifiers),
-        ("sensitive", job.sensitive),
-    ):
-        suggested = [column.name for column in dataset.columns if column.role == role]
-        roles[role] = suggested if named is None else list(named)
+        job = JobSpec()
+    named = {field: names for field in ROLES if (names := getattr(job, field)) is not None}
+    taken = {name for names in named.values() for name in names}
+    free = [column for column in dataset.columns if column.name not in taken]
+    roles = {
+        role: named.get(field, [column.name for column in free if column.role == role])
+        for field, role in ROLES.items()
+    }
     transforms = (transform.model_dump(mode="json") for transform in job.transforms)
-    in_json = job.model_fields_set & {"identifiers", "quasi_identifiers", "sensitive"}
-    return {"roles": roles, "named": in_json, "coarsening": list(map(coarsening, transforms))}
+    return {"roles": roles, "named": set(named), "coarsening": list(map(coarsening, transforms))}
 
 
 def _page(
