@@ -201,10 +201,10 @@ def trimmed(
             line = sheet.lines[marked.argmax()]
             notices.append(f"Left out {counted(marked.sum(), noun)}{rest}, from line {line:,}.")
     wanted = ~(blank | repeats | footer)
-    if len(short := np.intersect1d(sheet.lines[wanted] if len(sheet.short) else (), sheet.short)):
+    if len(short := np.compress(wanted[sheet.lines.searchsorted(sheet.short)], sheet.short)):
         notices.append(
             f"Found {counted(len(short), 'row')} with fewer cells than the header, the first on "
-            f"line {short[0]:,}. The last cells were read as missing."
+            f"line {short.min():,}. The last cells were read as missing."
         )
     below = ([cells.cell(row) for cells in columns] for row in map(int, footer.nonzero()[0]))
     notes = (as_line(row) for row in below if not TOTAL.fullmatch(next(filter(None, row), "")))

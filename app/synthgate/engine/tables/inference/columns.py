@@ -71,10 +71,7 @@ def _boolean(cells: Cells, forced: bool, lines: NDArray[np.int64]) -> Typed | No
         return None
     truth, text = truths(cells.text), cells.text
     unread = np.isnan(truth)
-    # The commonest spelling first, as it is the one that a release gets.
-    read = np.flatnonzero(~unread)[np.argsort(-cells.counts[~unread], kind="stable")]
-    spelt = text.take(read).to_pylist()
-    lower = {word.lower() for word in spelt}
+    lower = {word.lower() for word in text.filter(~unread).to_pylist()}
     if forced:
         _refuse_unread(cells, unread & ~are_markers(text), "boolean", lines)
     elif lower and lower <= set(BOOLEANS[0]):
@@ -82,7 +79,9 @@ def _boolean(cells: Cells, forced: bool, lines: NDArray[np.int64]) -> Typed | No
             return None
     elif len(text) != 2 or not any(lower == set(pair) for pair in BOOLEANS):
         return None
-    levels = list(BOOLEANS[0])
+    # The commonest spelling first, as it is the one that a release gets.
+    read = np.flatnonzero(~unread)[np.argsort(-cells.counts[~unread], kind="stable")]
+    levels, spelt = list(BOOLEANS[0]), text.take(read).to_pylist()
     if spelt and spelt[0][0].isupper():
         levels = [word.upper() if spelt[0].isupper() else word.title() for word in levels]
     for value, word in zip(truth[read][::-1], spelt[::-1], strict=True):
