@@ -162,7 +162,9 @@ def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho:
     kept, counts = kept | thin, np.where(thin, end - low, counts)
     shares = counts[kept] / np.add.reduceat(counts * kept, firsts)[whole[kept]]
     counts = shares * np.maximum(totals, 1)[whole[kept]]
-    return Ranges(low[kept], end[kept], counts, ~(certain | thin)[kept])
+    # Parts are cut to be little more than sure, and one next to the certain ones widens little.
+    near = np.convolve(certain, np.ones(3))[1:-1] > 0
+    return Ranges(low[kept], end[kept], counts, ~(near | thin)[kept])
 
 
 def floor(curator: Curator, rho: float, deviations: float = 0) -> float:
