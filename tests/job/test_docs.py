@@ -14,6 +14,12 @@ from tests.needs import ROOT, need, need_extra
 from tests.service.deployment import ADMIN_KEY
 from tests.service.servers import free_port
 
+# The pages whose blocks of each language are run: here, or in the tests of deployment and `secure`.
+RUN = {
+    "sh": {"README", "api", "deployment", "genomics", "governance", "pipelines", "secure"},
+    "python": {"genomics", "library", "pipelines"},
+}
+
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
@@ -26,6 +32,13 @@ def url(embedded, monkeypatch):
     need(shutil.which("curl") and shutil.which("jq"), "curl or jq is not installed")
     monkeypatch.setenv("SYNTHGATE_URL", embedded.url)
     return embedded.url
+
+
+@pytest.mark.parametrize("page", PAGES)
+def test_no_example_is_left_out(page):
+    """JSON has tests of its own, and a block with no language is a formula or a synopsis."""
+    languages = set(re.findall(r"```(\w+)", (ROOT / page).read_text())) - {"json"}
+    assert languages == {language for language, pages in RUN.items() if Path(page).stem in pages}
 
 
 def test_the_library_page(capsys):
@@ -43,13 +56,31 @@ def readme_lines(command):
 
 
 def test_the_readme_names_targets_and_extras_that_exist():
-    """The demo and an install have slow tests of their own."""
+    """CI runs those targets, and the tests below run its other lines."""
     for line in readme_lines("make"):
         assert f"\n{line.split()[1]}:" in (ROOT / "Makefile").read_text()
+        assert f"\nmake {line.split()[1]}" in (ROOT / ".ci/run").read_text()
+    run = readme_lines("(?:make|python3|pip|synthgate assess|synthgate serve)")
+    assert run == list(filter(None, examples("README.md", "sh").splitlines()))
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
     ]
     assert [name for name in extras if name not in examples("README.md", "sh")] == []
+
+
+@pytest.mark.slow
+def test_the_readme_installs_from_the_files_that_the_image_is_built_from():
+    copied = re.findall(r"^COPY (?!--from)(.+) \S+$", (ROOT / "Dockerfile").read_text(), re.M)
+    for name in " ".join(copied).split():
+        assert f"\n!{name}\n" in (ROOT / ".dockerignore").read_text()
+        if (ROOT / name).is_dir():
+            shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
+        else:
+            shutil.copy(ROOT / name, name)
+    lines = [*readme_lines("(?:python3|pip)"), ".venv/bin/synthgate migrate"]
+    done = shell("\n".join(lines), PIP_COMPILE="false", PYTHONPATH="")
+    assert done.stdout.endswith("The database is up to date.\n"), done.stderr
+    shutil.rmtree(".venv")  # pytest keeps its last three runs' folders
 
 
 @pytest.mark.slow
@@ -120,7 +151,6 @@ def test_the_governance_page(url, embedded):
 @pytest.mark.slow
 def test_the_genomics_page():
     need_extra("genomic", "cyvcf2")
-    import synthgate
     from synthgate.engine.genomics.formats.writing import write_vcf
     from tests.genomics.cohorts import simulate
 
@@ -128,11 +158,21 @@ def test_the_genomics_page():
     for name in ("cohort", "training", "theirs"):
         Path(f"{name}.vcf.gz").write_bytes(write_vcf(cohort, compressed=True))
     Path("holdout.vcf.gz").write_bytes(write_vcf(simulate(300, 200), compressed=True))
-    exec(examples("docs/genomics.md", "python"), {"synthgate": synthgate})
+    exec(examples("docs/genomics.md", "python"), {})
     assert Path("synthetic.vcf.gz").exists()
     done = shell(examples("docs/genomics.md", "sh"))
     assert done.returncode == 1, done.stderr  # their release is a copy
     assert Path("release/synthetic.vcf").exists()
+
+
+@pytest.mark.slow
+def test_the_benchmarks_that_the_docs_name_load():
+    """Running them would take hours."""
+    need_extra("all", "cyvcf2", "jax", "mpyc", "opendp")
+    pages = "".join((ROOT / page).read_text() for page in PAGES)
+    modules = sorted(set(re.findall(r"python -m (benchmarks\.\w+)", pages)))
+    done = shell(f"python -c 'import {', '.join(modules)}'", PYTHONPATH=str(ROOT))
+    assert done.returncode == 0, done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -72,7 +72,8 @@ def _more(form: Mapping[str, str]) -> dict[str, Any]:
 
 
 def _request(dataset: DatasetView, form: Mapping[str, str]) -> JobRequest:
-    job = _more(form) | {name: form[name] for name in FIELDS if form.get(name)}
+    job = _more(form)
+    job |= {name: form[name] for name in FIELDS if form.get(name)}
     if target := [c.name for c in dataset.columns if handle(c.name) == form.get("target")]:
         job["target"] = target[0]
     if "nothing_known" in form:
