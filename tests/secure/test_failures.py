@@ -106,6 +106,7 @@ def test_a_party_lost_during_training_ends_the_run_for_all(tmp_path, sent, timeo
                 os.kill(second.pid, sent)
 
         with pytest.raises(SynthgateError, match=cause):
-            train(samples, "logistic", owner, epochs=100, timeout=timeout, progress=lose_party)
+            # The parties do not wait for the owner, so give them far more to do than it can miss.
+            train(samples, "logistic", owner, epochs=1000, timeout=timeout, progress=lose_party)
         assert_ended_naming(first, "party2")
         assert_ended_naming(third, "party2")

@@ -21,7 +21,8 @@ REASON_CHARACTERS = 300
 T = TypeVar("T")
 
 # asyncio warns of each write to a peer that has just gone; the link reports the loss once.
-logging.getLogger("asyncio").addFilter(lambda record: "socket.send()" not in str(record.msg))
+LOST_WRITES = ("socket.send()", "SSL connection is closed")
+logging.getLogger("asyncio").addFilter(lambda record: not str(record.msg).startswith(LOST_WRITES))
 
 
 class Kind(IntEnum):
