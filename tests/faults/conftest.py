@@ -22,7 +22,10 @@ class Breakable(Deployment):
     def child(self, job, attempt=1):
         """The process of one attempt at a job, frozen; or None if it had already ended."""
         labels = {"job_id": job["id"], "attempt": attempt}
-        line = until(lambda: self.events("task started", **labels), "the attempt to start")[-1]
+        # Look often: a child that is frozen late may have stored its release already.
+        line = until(
+            lambda: self.events("task started", **labels), "the attempt", longest_pause=0.03
+        )[-1]
         try:
             child = psutil.Process(line["pid"])
             child.send_signal(signal.SIGSTOP)

@@ -20,12 +20,12 @@ PATIENCE = 600
 """Generous, as a first start compiles kernels and the machine may be busy."""
 
 
-def until(condition, what, seconds=PATIENCE):
+def until(condition, what, seconds=PATIENCE, longest_pause=0.3):
     """Return the first true value of `condition()`."""
     deadline, pause = time.monotonic() + seconds, 0.02
     while not (value := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(pause := min(pause * 1.3, 0.3))
+        time.sleep(pause := min(pause * 1.3, longest_pause))
     return value
 
 
