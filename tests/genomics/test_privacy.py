@@ -13,6 +13,7 @@ from synthgate.engine.genomics.privacy import risk as measures
 from synthgate.engine.genomics.privacy.attacks import all_attacks
 from synthgate.engine.genomics.privacy.lineup import Lineup
 from synthgate.engine.genomics.privacy.nearest import nearest
+from synthgate.engine.genomics.privacy.pairs import pair_scores
 from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.learn.discriminator import auc
 from synthgate.engine.policy import Policy
@@ -76,6 +77,14 @@ def test_fresh_people_pass_and_the_control_is_seen():
 )
 def test_leaks_fail(release):
     assert judged(release)[0] == "fail"
+
+
+def test_a_genotype_is_traced_to_the_two_haplotypes_that_it_is_the_sum_of():
+    flags = flags_of(TRAINING)
+    mixed = unphased(cohort_of(np.stack([flags[[3], 0], flags[[8], 1]], axis=1)))
+    scores = pair_scores(TRAINING, FRESH.stacked(mixed))
+    assert set(np.argsort(scores)[-2:]) == {2 * 3, 2 * 8 + 1}
+    assert pair_scores(TRAINING, TRAINING).max() < scores.max() / 2
 
 
 def test_children_of_the_training_people_fail():

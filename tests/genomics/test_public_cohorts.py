@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -76,6 +78,8 @@ def test_copies_of_agbl4_fail_and_independent_people_do_not(agbl4):
 
     for copy in (training, flipped(training, 0.01), paired_anew(training)):
         assert verdict(copy) == "fail"
+    few = independent.stacked(paired_anew(training).take(slice(20)))
+    assert verdict(replace(few, alleles=few.genotypes, phased=False)) == "fail"
     assert verdict(independent) != "fail"
 
 

@@ -11,6 +11,7 @@ from synthgate.engine.genomics import bits
 from synthgate.engine.genomics.bits import Floats, Words
 from synthgate.engine.genomics.cohort import Cohort
 from synthgate.engine.genomics.privacy.lineup import FLOOR, Distances, Lineup
+from synthgate.engine.genomics.privacy.pairs import pair_scores
 from synthgate.engine.genomics.statistics import Axes, spread
 from synthgate.engine.risk.attacks import dwork, homer
 from synthgate.engine.threads import in_threads
@@ -34,7 +35,7 @@ class Attack(NamedTuple):
 
 def all_attacks(lineup: Lineup) -> list[Attack]:
     closest = [closeness(lineup, *view) for view in lineup.distances.items()]
-    others = (shared_segments, rare_alleles, tracing, tracing_within_ancestry)
+    others = (haplotype_pairs, shared_segments, rare_alleles, tracing, tracing_within_ancestry)
     return [*closest, *chain(*in_threads(lambda attacks: list(attacks(lineup)), others))]
 
 
@@ -43,6 +44,14 @@ def closeness(lineup: Lineup, view: str, distances: Distances) -> Attack:
     release, real = distances.release + FLOOR, distances.real + FLOOR
     scores, natural = real[:, 0] / release, real[:, 1] / real[:, 0]
     return Attack(view, lineup.by_person(scores), lineup.by_person(natural), finds_copies=True)
+
+
+def haplotype_pairs(lineup: Lineup) -> Iterator[Attack]:
+    """Real haplotypes with new partners and no phase. The models here keep the real phase."""
+    real, release = lineup.searched
+    if real.phased and real.rows > 2 and not lineup.study.own_split:
+        scores, natural = (lineup.by_person(pair_scores(real, each)) for each in (release, real))
+        yield Attack("haplotype_pairs", scores, natural, finds_copies=True)
 
 
 def shared_segments(lineup: Lineup) -> Iterator[Attack]:
