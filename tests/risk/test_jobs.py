@@ -9,6 +9,11 @@ import pytest
 
 import synthgate
 from synthgate.engine import making
+from synthgate.engine.combined import judge_together
+from synthgate.engine.policy import Policy
+from synthgate.engine.risk.copies.tally import CopyCheck
+from synthgate.engine.risk.membership.scores import Membership
+from synthgate.engine.risk.report import Risk
 from synthgate.engine.tables.writing import to_frame
 from tests.needs import need_extra
 from tests.risk.studies import ROLES, checks, patients
@@ -63,6 +68,20 @@ def test_leaks_that_are_small_apart_add_up():
     )
     result = synthgate.assess(REAL, first, earlier=[second], **JOB)
     assert result.risk.copied.value > 1.5 * synthgate.assess(REAL, first, **JOB).risk.copied.value
+
+
+@pytest.mark.parametrize("broken", ["this release", "earlier release 1"])
+def test_a_figure_that_failed_for_one_release_shows_as_failed(broken):
+    sound, note = synthgate.assess(REAL[:100], OTHERS[:100], **JOB).risk, "It stopped."
+    check = CopyCheck.failed(note, check=sound.copy_checks[0].check)
+    failed = dict(sound) | {"copy_checks": (check,), "membership": Membership.failed(note)}
+    del failed["unified"], failed["in_context"]
+    risks = dict.fromkeys(["this release", "earlier release 1"], sound)
+    risk, judgement = judge_together(risks | {broken: Risk.of(Policy(), **failed)}, 1, Policy(), ())
+    for figure in (risk.membership, risk.unified, risk.in_context, risk.copy_checks[0]):
+        assert (figure.status, figure.value) == ("failed", None)
+        assert figure.note.startswith("In earlier") == broken.startswith("earlier")
+    assert (risk.attribution, judgement.verdict) == (sound.attribution, "inconclusive")
 
 
 def test_safe_releases_pass_together():
