@@ -87,8 +87,8 @@ def small_leaks():
 
 
 def without_settings(study):
-    roles = plan_job(JobSpec(), profile(study.training)).roles
-    return replace(study, roles=roles, population_size=None)
+    plan = plan_job(JobSpec(), profile(study.training))
+    return replace(study, roles=plan.roles, possible=plan.possible, population_size=None)
 
 
 def honest_samples():

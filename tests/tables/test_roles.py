@@ -9,6 +9,7 @@ import pytest
 from benchmarks.tables import ROLES, table_path
 from synthgate.engine.tables.profile import profile
 from synthgate.engine.tables.source import ReadOptions
+from tests.risk.visits import people, visits
 from tests.tables.files import package_file, read
 
 ROWS = 300
@@ -238,3 +239,43 @@ def test_short_numbers_under_an_abbreviation_are_a_measure_and_long_ones_a_perso
     short, long = (np.arange(ROWS) % 60 + first for first in (0, 10**8))
     assert suggest(name, short).role == "other"
     assert profile(read(pd.DataFrame({name: long}))).person_id == name
+
+
+def keyed(values, name="k7", without="born"):
+    """Visits in no order, beside a column with a value for each of the 300 people."""
+    frame = visits(people(ROWS, 0), 3, 1).sample(frac=1, random_state=0)
+    values = values(frame) if callable(values) else values[frame.index]
+    return profile(
+        read(frame.drop(columns=without).assign(**{name: values}).reset_index(drop=True))
+    )
+
+
+@pytest.mark.parametrize("without", ["born", "age", ["born", "year"]])
+def test_a_key_under_any_name_marks_people_if_they_keep_their_sex_and_grow_older(without):
+    # With no year, nothing tells their ages from those of a survey's stratum.
+    assert keyed(SERIAL, without=without).person_id == (None if "year" in without else "k7")
+
+
+def test_a_code_for_age_and_sex_marks_no_people():
+    assert keyed(lambda frame: 2 * frame["age"] + (frame["sex"] == "F")).person_id is None
+
+
+@pytest.mark.parametrize("name", ["num_employee", "n_child", "NumberCustomer"])
+@pytest.mark.parametrize("most", [200, 3_000])
+def test_a_count_of_people_is_not_their_id(name, most):
+    counts = np.random.default_rng(0).integers(1, most, 3 * ROWS)
+    found = keyed(lambda frame: counts, name)
+    assert (found.person_id, found[name].role) == (None, "other")
+    assert keyed(np.arange(ROWS), name).person_id == name
+
+
+@pytest.mark.parametrize(
+    ("name", "unrecognised"),
+    [
+        *((name, False) for name in ("hours-per-week", "workclass", "NumVisits", "Gewicht")),
+        *((name, True) for name in ("v7", "q3_score", "RAC1P", "rok_narozeni", "年齢")),
+    ],
+)
+def test_a_name_that_is_not_understood_is_marked(name, unrecognised):
+    column = suggest(name, SERIAL % 9)
+    assert (column.role, column.unrecognised) == ("other", unrecognised)

@@ -7,12 +7,15 @@ from typing import Any
 import numpy as np
 
 from synthgate.engine.combined import ALONE, TOGETHER, titled
+from synthgate.engine.estimate import Estimate, Reason
+from synthgate.engine.guard import guarded
 from synthgate.engine.inputs import Outcome
 from synthgate.engine.job import Job
 from synthgate.engine.making import Making, make, repeats, split
 from synthgate.engine.plan import Plan, plan_job
 from synthgate.engine.progress import Progress, portion, portions
 from synthgate.engine.result import Sizes
+from synthgate.engine.revisits import revisits
 from synthgate.engine.risk import wording
 from synthgate.engine.risk.gain.measure import privacy_gain
 from synthgate.engine.risk.measures import assess_risk
@@ -63,15 +66,19 @@ def run_table(job: Job) -> Outcome:
     study = replace(study, release=coarsen(study.release), coarsen=coarsen)
 
     measuring = portion(job.progress, 0.55 if making else 0.1, 0.98)
-    risks, utility = at_once(
-        partial(_risks, job, study, earlier, making, measuring), partial(_utility, job, study)
+    risks, utility, doubts = at_once(
+        partial(_risks, job, study, earlier, making, measuring),
+        partial(_utility, job, study),
+        partial(_revisits, job, study),
     )
+    if risks[ALONE].evidence.holdout == "overlapping":
+        doubts = []  # That finding has named the cause.
     result = job.result(
         risks,
         utility,
         _advised(making.synthesis.record, risks[ALONE]) if making else None,
         assumptions,
-        plan.doubts,
+        (*plan.doubts, *doubts),
         wording.after_auto if making and spec.synthesis.method == AUTO.name else None,
         roles=study.roles,
         sizes=Sizes(
@@ -101,6 +108,7 @@ def _read(job: Job) -> tuple[Study, list[Table], Plan]:
         population=tables.get("population"),
         population_size=job.spec.population_size,
         seed=job.spec.seed,
+        possible=plan.possible,
     )
     notices = [f"In the {part} file: {n}" for part, table in tables.items() for n in table.notices]
     earlier = [table for part, table in tables.items() if part.startswith("earlier")]
@@ -128,6 +136,14 @@ def _risks(
 def _utility(job: Job, study: Study) -> Utility:
     with job.watch.stage("utility"):
         return assess_utility(study)
+
+
+def _revisits(job: Job, study: Study) -> list[Reason]:
+    def failed(note: str) -> list[Reason]:
+        return [wording.not_computed("person_id", Estimate.failed(note))]
+
+    named = job.inputs.real.options.person_id if job.spec.person_id is None else job.spec.person_id
+    return [] if named in (False, "") else guarded(partial(revisits, study), failed)
 
 
 def _with_earlier(study: Study, earlier: list[Table]) -> dict[str, Study]:

@@ -1,7 +1,7 @@
 """Checks a job against its datasets' profiles and fills in what it left out, before any work."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from typing import Protocol
 
@@ -19,6 +19,9 @@ from synthgate.errors import InputError
 # Half are held out, and a model of fewer than the rest could only repeat them.
 LEAST_PEOPLE = 50
 NAMES_LISTED = 20
+# With so many columns to match on and to learn, more would add nothing but time.
+MOST_UNRECOGNISED = 24
+ODD_SHARE = 1 / 3
 NOTHING_KNOWN = Reason(
     check="quasi_identifiers",
     message="No column was named as a quasi-identifier, and none was recognised as one, so what an "
@@ -43,6 +46,8 @@ class Plan:
     assumptions: tuple[str, ...]
     doubts: tuple[Reason, ...] = ()
     """What the job left out and no guess can stand in for. Each rules out a pass."""
+    possible: tuple[Roles, ...] = ()
+    """The roles that columns with unrecognised names could have, for all that the job says."""
 
 
 def plan_job(
@@ -75,7 +80,7 @@ def plan_job(
         _require_columns("holdout", holdout, real, needed)
     if population is not None:
         _require_columns("population", population, real, roles.quasi_identifiers)
-    return plan
+    return replace(plan, possible=_possible(spec, real, roles, population is not None))
 
 
 def check_people(spec: JobSpec, people: int, making: bool, population: Shape | None = None) -> None:
@@ -176,6 +181,20 @@ def _with_suggestions(spec: JobSpec, real: Profile) -> Plan:
     return Plan(roles, tuple(assumptions), (NOTHING_KNOWN,) if unknown else ())
 
 
+def _possible(spec: JobSpec, real: Profile, roles: Roles, counted: bool) -> tuple[Roles, ...]:
+    placed = {*roles.quasi_identifiers, *roles.sensitive, *roles.minted}
+    columns = [c for c in real.columns if c.unrecognised and c.name not in placed]
+    columns.sort(key=lambda column: (column.nearly_constant, -column.distinct))
+    names = tuple(column.name for column in columns[:MOST_UNRECOGNISED])
+    known = names if spec.quasi_identifiers is None else ()
+    secret = names if spec.sensitive is None else ()
+    # An assumed population is a worst case already, and the odd abbreviation adds only one more.
+    odd = len(columns) < ODD_SHARE * (len(real.columns) - len(roles.minted))
+    apart = odd and not counted and spec.population_size is None
+    guesses = ((known, ()), ((), secret)) if apart else ((known, secret),)
+    return tuple(Roles(quasi_identifiers=k, sensitive=s) for k, s in guesses if k or s)
+
+
 def _people(real: Profile, person_id: str | None) -> int:
     return real[person_id].distinct + real[person_id].missing if person_id else real.rows
 
@@ -193,8 +212,8 @@ def _check_synthesis(spec: JobSpec, real: Profile, roles: Roles) -> None:
         raise InputError(
             "type_required",
             f"One or two people's cells decide the type of {listed(fragile, NAMES_LISTED)}, so a "
-            "private release would show that they took part. Set each one's `type` under "
-            "`columns` in the dataset's options, as its codebook gives it.",
+            "private release would show that they took part. Set each one's `type`, and a date's "
+            "`date_format`, under `columns` in the dataset's options, as its codebook gives them.",
             column=fragile[0],
         )
 

@@ -39,6 +39,8 @@ class Study:
     coarsen: Callable[[Table], Table] = unchanged
     """Repeats the job's transforms on real rows, as an attacker who knows them would."""
     seed: int = 0
+    possible: tuple[Roles, ...] = ()
+    """The roles that columns with unrecognised names could have. Attribution assumes the worst."""
 
     @cached_property
     def compared(self) -> list[str]:

@@ -92,7 +92,9 @@ def _attribution(risk: Risk, policy: Policy) -> Iterator[_Finding]:
         # With no population, every real person looks rarer than they are. Then only the part
         # that the release adds to what anyone could infer is sure enough to fail it.
         sure = (attribution.excess.low or 0) * context > policy.threshold
-        if figure.status == "computed" and risk.evidence.population_assumed and not sure:
+        if attribution.unrecognised:
+            yield _Finding(False, wording.roles_needed(figure, risk, policy))
+        elif figure.status == "computed" and risk.evidence.population_assumed and not sure:
             yield _Finding(False, wording.population_needed(figure, risk, policy))
         else:
             yield finding

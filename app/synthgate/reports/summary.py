@@ -135,7 +135,7 @@ def _state(
     # Beside earlier releases, a measure that broke on one shows only in a reason under its name.
     doubted, unsound = {check, "comparable", "evidence"}, False
     if check != "attribution":
-        doubted |= {"control", "holdout"}
+        doubted |= {"control", "holdout", "person_id"}
         unsound = evidence.holdout != "usable"
     if check == "copied":  # a check for copies that broke, or that only suspects some
         doubted |= {copies.check for copies in result.risk.copy_checks}

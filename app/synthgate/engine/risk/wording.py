@@ -183,6 +183,25 @@ def population_needed(figure: Estimate, risk: Risk, policy: Policy) -> Reason:
     )
 
 
+def roles_needed(figure: Estimate, risk: Risk, policy: Policy) -> Reason:
+    context = policy.context.probability
+    reason = over_limit("attribution", figure, policy.threshold, context, False, risk)
+    remedy = (
+        "Name the columns that an outsider could know (`quasi_identifiers`) and those that they "
+        "must not learn (`sensitive`)."
+    )
+    if risk.evidence.population_assumed:
+        remedy += " If the data is a sample, give the `population_size` too."
+    return Reason(check="attribution", message=f"{reason.message} {_at_worst(risk)}", remedy=remedy)
+
+
+def _at_worst(risk: Risk) -> str:
+    return (
+        f"The meaning of {listed(risk.attribution.unrecognised)} is not known, so attribution "
+        "takes each for a quasi-identifier or a sensitive column, whichever is worse."
+    )
+
+
 def low_utility(score: float | None, minimum: float) -> Reason:
     found = "could not be computed" if score is None else f"is {score:.3g}"
     return Reason(
@@ -241,6 +260,8 @@ def assumptions(risk: Risk, policy: Policy) -> Iterator[str]:
         yield "No population was given, so the real people are taken to be all of it."
     if risk.attribution.status != "failed" and risk.attribution.note:
         yield risk.attribution.note
+    if risk.attribution.unrecognised:
+        yield _at_worst(risk)
     if risk.evidence.absent:
         yield f"The release says nothing of {listed(risk.evidence.absent)}."
     if policy.context.probability < 1:

@@ -26,7 +26,9 @@ class ColumnProfile(Frozen):
     nearly_constant: bool = False
     """Under 1% of the rows hold another value than its commonest."""
     fragile_type: bool = False
-    """Its type was guessed, and would be another without one or two people."""
+    """Its type, or its order of day and month, is a guess that rests on one or two people."""
+    unrecognised: bool = False
+    """It has no role only because its name was not understood, so it could have any."""
 
 
 class Guesses(Frozen):

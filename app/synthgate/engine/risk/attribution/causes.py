@@ -40,10 +40,10 @@ class Causes(Frozen):
     subgroups: tuple[Subgroup, ...]
     rows: tuple[ExposedRow, ...]
     advice: Advice | None
-    """None where attribution is within the limit."""
+    """None where attribution is within the limit, or over it only with unrecognised columns."""
 
 
-def causes(study: Study, matcher: Matcher) -> Causes:
+def causes(study: Study, matcher: Matcher, advise: bool) -> Causes:
     lattice, (node, exposure, _) = matcher.lattice, matcher.strongest
     columns = (
         ColumnCause(
@@ -64,7 +64,7 @@ def causes(study: Study, matcher: Matcher) -> Causes:
         secrets=tuple(sorted(secrets, key=lambda cause: -cause.alone)),
         subgroups=tuple(sorted(subgroups, key=lambda group: -group.risk)[:MOST_SUBGROUPS]),
         rows=_rows(study, exposure.rows),
-        advice=advice(matcher),
+        advice=advice(matcher) if advise else None,
     )
 
 

@@ -157,6 +157,9 @@ class Lattice:
     def known(self, node: Node) -> list[int]:
         return [column for column, rung in enumerate(node) if rung < self.dropped[column]]
 
+    def names(self, node: Node) -> list[str]:
+        return [self.ladders[column].name for column in self.known(node)]
+
     def worst(self, risk: Callable[[Node], float], finest: Node) -> Node:
         """The riskiest node found that is nowhere finer than `finest`; of equals, the finer.
 

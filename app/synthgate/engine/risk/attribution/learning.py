@@ -5,7 +5,7 @@ training rows lie in that window too. For a category, or a missing value, the wi
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -89,12 +89,21 @@ def _published_reach(values: NDArray[np.float64], counts: NDArray[np.intp]) -> N
 class Lessons:
     """What matching rows teach, on enough of the sensitive columns. With none, a match is enough.
 
-    The release must be the last of the stacked tables, with its rows in random order.
+    The release must be the last of the stacked tables, with its rows in random order. Columns that
+    are only `possible` secrets can be learnt too, but do not raise the number that must be.
     """
 
-    def __init__(self, names: Sequence[str], tables: Sequence[Table], published: bool) -> None:
+    def __init__(
+        self,
+        names: Sequence[str],
+        tables: Sequence[Table],
+        published: bool,
+        possible: Sequence[str] = (),
+    ) -> None:
         self._published = published
         self._needed = math.ceil(SHARE_TO_LEARN * len(names) - 1e-9)
+        self._possible = possible if names else ()
+        self._names = names = [*names, *self._possible]
         rows = sum(table.rows for table in tables)
         # Each column's ranks follow on from the last one's, so that one array holds all windows.
         self._ranks = np.empty((rows, len(names)), np.int32)
@@ -109,12 +118,23 @@ class Lessons:
         self._windows = np.concatenate(windows).astype(np.int32)
 
     def chances(
-        self, real: Classes, real_rows: Rows, release: Classes, release_rows: Rows
+        self,
+        real: Classes,
+        real_rows: Rows,
+        release: Classes,
+        release_rows: Rows,
+        known: Collection[str] = (),
     ) -> NDArray[np.float64]:
-        """I times R for each of the real rows, given their classes and the release rows'."""
+        """I times R for each of the real rows, given their classes and the release rows'.
+
+        A possible secret is none to an attacker who matches on it, as one of the `known` columns.
+        """
         if not self._needed:
             return (release.sizes()[real.ids] > 0).astype(np.float64)
         truths, guesses = self._ranks[real_rows], self._guesses[release_rows]
+        if told := {name for name in self._possible if name in known}:
+            secret = [name not in told for name in self._names]
+            truths, guesses = truths.compress(secret, axis=1), guesses.compress(secret, axis=1)
         if self._published:
             return self._any_row(real, truths, release, guesses)
         picks = np.maximum(MOST_PAIRS // np.maximum(real.sizes(), 1), 1)

@@ -14,11 +14,13 @@ from synthgate.engine.risk.attribution.learning import Lessons
 from synthgate.engine.risk.attribution.population import Crowds, RealRows
 from synthgate.engine.risk.classes import Classes, Cohort, rounded_like, varying
 from synthgate.engine.risk.intervals import Bounds, mean
+from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads
 
 SEARCHED_ROWS = 50_000
+NO_ROLES = Roles()
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +88,23 @@ class Matcher:
     release: Table
     lattice: Lattice
     sensitive: Sequence[str]
+    possible: Sequence[str] = ()
+    """Further columns that could be sensitive."""
     published: bool = False
     _risks: dict[Node, float] = field(default_factory=dict, init=False)
 
     @classmethod
-    def of(cls, study: Study, policy: Policy) -> Self:
+    def of(cls, study: Study, policy: Policy, possible: Roles = NO_ROLES) -> Self:
         """Real rows are coarsened as the release was, since an attacker would do the same."""
         roles, training = study.roles, study.coarsen(study.training)
-        known, sensitive = (
+        # People can be counted only on the columns that a population table has.
+        counted = study.population or training
+        keys = [*roles.quasi_identifiers, *(n for n in possible.quasi_identifiers if n in counted)]
+        known, sensitive, secrets = (
             varying((name for name in names if name not in roles.minted), training, study.release)
-            for names in (roles.quasi_identifiers, roles.sensitive)
+            for names in (keys, roles.sensitive, possible.sensitive)
         )
-        names = dict.fromkeys([*known, *sensitive])
+        names = dict.fromkeys([*known, *sensitive, *secrets])
         real = RealRows.of(study, names).changed(study.coarsen)
         order = study.rng("attribution").permutation(study.release.rows)
         release = rounded_like(training, study.release.select(names).take(order))
@@ -106,12 +113,12 @@ class Matcher:
             return Ladder.of(real.column(name, release), training, roles.person_id, study.seed)
 
         lattice = Lattice(in_threads(ladder, known), real.rows + study.release.rows)
-        return cls(policy, real, release, lattice, sensitive)
+        return cls(policy, real, release, lattice, sensitive, secrets)
 
     @cached_property
     def _lessons(self) -> Lessons:
         tables = self.real.tables[: 2 if self.real.holdout.count else 1]
-        return Lessons(self.sensitive, [*tables, self.release], self.published)
+        return Lessons(self.sensitive, [*tables, self.release], self.published, self.possible)
 
     @cached_property
     def strongest(self) -> Finding:
@@ -127,14 +134,14 @@ class Matcher:
         return replace(self, published=True)
 
     def seeking(self, name: str) -> Self:
-        return replace(self, sensitive=[name])
+        return replace(self, sensitive=[name], possible=())
 
     def exposure(self, node: Node, cohort: Cohort | None = None) -> Exposure:
         """Of the training rows, unless another cohort is given."""
         cohort, classes = cohort or self.real.training, self.lattice.classes(node)
         release = classes.take(slice(self.real.rows, None))
         chances = self._lessons.chances(
-            classes.take(cohort.rows), cohort.rows, release, slice(None)
+            classes.take(cohort.rows), cohort.rows, release, slice(None), self.lattice.names(node)
         )
         return Exposure(cohort, Crowds(self.real, classes), release, self._weight(node) * chances)
 
@@ -157,8 +164,8 @@ class Matcher:
         if not cohort.count:
             return 0.0
         release, release_rows = classes.take(released), rows[released] - self.real.rows
-        own = classes.take(cohort.rows)
-        chances = self._lessons.chances(own, rows[cohort.rows], release, release_rows)
+        own, known = classes.take(cohort.rows), self.lattice.names(node)
+        chances = self._lessons.chances(own, rows[cohort.rows], release, release_rows, known)
         exposure = Exposure(cohort, Crowds(real, classes), release, self._weight(node) * chances)
         return float(exposure.rows.sum()) * one_in / len(self.real.training.people)
 

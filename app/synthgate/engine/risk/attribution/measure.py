@@ -4,9 +4,10 @@ from synthgate.engine.estimate import Estimate
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.attribution.causes import Causes, causes
 from synthgate.engine.risk.attribution.lattice import Node
-from synthgate.engine.risk.attribution.matching import Matcher
+from synthgate.engine.risk.attribution.matching import NO_ROLES, Matcher
 from synthgate.engine.risk.attribution.population import Basis
 from synthgate.engine.risk.intervals import Bounds, subtract
+from synthgate.engine.roles import Roles
 from synthgate.engine.study import Study
 
 NO_KNOWLEDGE = "No column is a quasi-identifier, so an attacker has nothing to match people on."
@@ -35,6 +36,8 @@ class Attribution(Estimate):
     """With the paper's own test of what is learnt."""
     known: tuple[str, ...] = ()
     """The quasi-identifiers that gave the figure, as the attacker coarsened them."""
+    unrecognised: tuple[str, ...] = ()
+    """Columns with no role that were taken to be known or sensitive, whichever is worse."""
     population: Basis | None = None
     causes: Causes | None = None
 
@@ -46,12 +49,12 @@ def attribution(study: Study, policy: Policy, *, explain: bool = True) -> Attrib
         return Attribution.not_applicable(
             NO_KNOWLEDGE, baseline=absent, excess=absent, published=absent
         )
-    matcher = deciding = Matcher.of(study, policy)
+    guess, matcher, deciding = _strongest(study, policy)
+    unrecognised = guess.quasi_identifiers or guess.sensitive
     node, exposure, bounds = matcher.strongest
     baseline = chance = _baseline(matcher)
     published = NOT_ASKED
     if policy.basis == "published":
-        deciding = matcher.as_published()
         published, chance = _reported(deciding.strongest.bounds), _baseline(deciding)
     elif explain:
         published = _reported(_published(matcher.as_published(), node))
@@ -65,9 +68,23 @@ def attribution(study: Study, policy: Policy, *, explain: bool = True) -> Attrib
         excess=_reported(chance and subtract(deciding.strongest.bounds, chance)),
         published=published,
         known=matcher.lattice.described(node),
+        unrecognised=unrecognised,
         population=matcher.real.basis,
-        causes=causes(study, deciding) if explain else None,
+        causes=causes(study, deciding, not unrecognised) if explain else None,
     )
+
+
+def _strongest(study: Study, policy: Policy) -> tuple[Roles, Matcher, Matcher]:
+    """The worst of the possible roles, their attacker, and the one on whom the policy decides."""
+    found, limit = [], policy.threshold / policy.context.probability
+    for guess in (NO_ROLES, *study.possible):
+        matcher = Matcher.of(study, policy, guess)
+        deciding = matcher.as_published() if policy.basis == "published" else matcher
+        found.append((guess, matcher, deciding))
+        # So a release that is over the limit on the roles alone is not judged on a guess.
+        if deciding.strongest.bounds.high > limit:
+            break
+    return max(found, key=lambda each: each[2].strongest.bounds.high)
 
 
 def _baseline(matcher: Matcher) -> Bounds | None:

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from synthgate.engine.tables.levels import tally
 from synthgate.engine.tables.names import words
-from synthgate.engine.tables.suggestions import lexicon
+from synthgate.engine.tables.suggestions import forms, lexicon
 from synthgate.engine.tables.suggestions.glossary import english
 from synthgate.engine.tables.table import DATE_TYPES, Column
 
@@ -30,6 +30,8 @@ class Evidence:
     distinct: int
     commonest: int
     """The rows of its commonest value, or fewer if no value has half of them."""
+    counts: bool = False
+    """The other columns show that it is a count, though its name could be a key's."""
 
     @classmethod
     def of(cls, column: Column) -> "Evidence":
@@ -71,13 +73,22 @@ class Evidence:
         """`N° patient` is a key and `n_child` a count, which only their values tell apart."""
         owned = len(self.words) > 1 and self.words[1] in lexicon.OWNERS
         spread = self.distinct >= ENOUGH_VALUES and self.uniqueness > 0.05
-        return owned and spread and self.words[0] in lexicon.NUMBERS
+        return owned and spread and self.words[0] in lexicon.NUMBERS and not self.counts
+
+    @property
+    def maybe_count(self) -> bool:
+        """In English, a number before its owner is more often a count than a key."""
+        name = self.column.name
+        plain = name.isascii() and set(self.words) <= set(words(name))
+        short = self.column.type == "integer" and self._number_of_one
+        return plain and short and bool(np.nanmedian(self.column.values) < LEAST_PERSONAL_NUMBER)
 
     @property
     def measured(self) -> bool:
         """The name says that this is a count, an amount or a kind of thing."""
         counting = len(self.words) > 1 and self.words[0] in lexicon.COUNTING
-        return (counting and not self._number_of_one) or bool(self.terms & lexicon.MEASURES)
+        named = (counting and not self._number_of_one) or bool(self.terms & lexicon.MEASURES)
+        return named or self.counts
 
     @property
     def named_as_key(self) -> bool:
@@ -115,6 +126,12 @@ class Evidence:
                 if plain or topic not in lexicon.UNQUALIFIED:
                     return topic
         return None
+
+    @property
+    def holds_sex(self) -> bool:
+        if self.public_topic or self.column.type != "category":
+            return self.distinct > 1 and self.public_topic == lexicon.SEX
+        return forms.are_sexes(self.sample)
 
     @cached_property
     def sample(self) -> list[str]:

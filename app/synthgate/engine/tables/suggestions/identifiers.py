@@ -5,7 +5,7 @@ import numpy as np
 from synthgate.engine.tables.names import placeholder
 from synthgate.engine.tables.suggestions import forms, lexicon
 from synthgate.engine.tables.suggestions.evidence import ENOUGH_VALUES, Evidence
-from synthgate.engine.tables.table import DATE_TYPES, Column
+from synthgate.engine.tables.suggestions.keys import personal_keys
 
 # Values that all differ are a key if this many pairs should have been equal by chance.
 EXPECTED_TIES = 10
@@ -110,10 +110,13 @@ def person_id(evidence: list[Evidence], ruled_out: set[str]) -> tuple[str, str] 
         return best.column.name, "It looks like a person's id, and some values have several rows."
     if evidence[0] in repeating and any(known.terms & lexicon.REDCAP for known in evidence):
         return evidence[0].column.name, "It is the record of a REDCap export with several events."
-    if candidates := _fixing_birth_and_sex(repeating, evidence):
+    if candidates := personal_keys(list(filter(_unexplained, repeating)), evidence):
         # The key of a visit with several rows fixes them too.
         best = min(candidates, key=lambda known: (not known.named_as_key, known.distinct))
-        return best.column.name, "Rows that share its value share their date of birth and sex."
+        return (
+            best.column.name,
+            "Rows that share its value share their sex, and their birth or age.",
+        )
     return None
 
 
@@ -127,28 +130,3 @@ def _repeats_as_people_do(known: Evidence) -> bool:
     return (
         many and known.uniqueness > 0.1 and _form(known) in (forms.EMAILS, forms.NATIONAL_NUMBERS)
     )
-
-
-def _fixing_birth_and_sex(repeating: list[Evidence], evidence: list[Evidence]) -> list[Evidence]:
-    births = [
-        e for e in evidence if e.column.type in DATE_TYPES and e.public_topic == lexicon.BIRTH
-    ]
-    sexes = [e for e in evidence if e.distinct > 1 and e.public_topic == lexicon.SEX]
-    if not births or not sexes or births[0].distinct < ENOUGH_VALUES:
-        return []
-    return [
-        known
-        for known in repeating
-        if known.distinct >= births[0].distinct
-        and _unexplained(known)
-        and all(_fixes(known.column, trait.column) for trait in (births[0], sexes[0]))
-    ]
-
-
-def _fixes(key: Column, trait: Column) -> bool:
-    """Whether rows with the same key have the same trait, but for a few slips."""
-    known = ~key.missing & ~trait.missing
-    order = np.argsort(key.values[known], kind="stable")
-    again = np.diff(key.values[known][order]) == 0
-    changed = np.diff(trait.values[known][order])[again] != 0
-    return bool(len(changed) >= ENOUGH_VALUES and changed.mean() <= 0.02)

@@ -3,13 +3,15 @@
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from synthgate.engine.tables.inference.fragility import rests_on_few
+from synthgate.engine.tables.inference.fragility import order_rests_on_few, rests_on_few
 from synthgate.engine.tables.people import people
 from synthgate.engine.tables.profile import ColumnProfile, Guesses, Profile
 from synthgate.engine.tables.source import ReadOptions, Role
 from synthgate.engine.tables.suggestions import forms, identifiers, lexicon
 from synthgate.engine.tables.suggestions.evidence import Evidence
 from synthgate.engine.tables.suggestions.glossary import english
+from synthgate.engine.tables.suggestions.keys import count_or_key
+from synthgate.engine.tables.suggestions.vocabulary import understood
 from synthgate.engine.tables.table import DATE_TYPES, Table
 from synthgate.errors import InputError
 
@@ -32,12 +34,14 @@ class Suggestion:
 
 
 NO_ROLE = Suggestion("other", "Nothing in its name or values suggests a role.")
+UNRECOGNISED = Suggestion("other", "Its name was not understood, so it could have any role.")
 
 
 def describe(table: Table, options: ReadOptions) -> Profile:
     evidence, roles = {}, {}
     for column in table:
-        evidence[column.name], roles[column.name] = _by_name_or_caption(Evidence.of(column))
+        known = count_or_key(Evidence.of(column), table.columns)
+        evidence[column.name], roles[column.name] = _by_name_or_caption(known)
     for role in MOST:
         _keep_strongest(roles, evidence, role)
     given = {name: column.role for name, column in options.columns.items() if column.role}
@@ -53,6 +57,9 @@ def describe(table: Table, options: ReadOptions) -> Profile:
     layout, person = table.layout, people(table, person_id)
     guessed = set(table.names) - {name for name, column in options.columns.items() if column.type}
     fragile = {name for name in guessed if rests_on_few(table[name], person)}
+    if not options.date_format:
+        formatted = {name for name, column in options.columns.items() if column.date_format}
+        fragile |= {n for n in set(table.names) - formatted if order_rests_on_few(table[n], person)}
     return Profile(
         rows=table.rows,
         columns=tuple(
@@ -81,6 +88,7 @@ def _column_profile(known: Evidence, suggestion: Suggestion, fragile: bool) -> C
         missing_marker=style.missing,
         nearly_constant=known.filled - known.commonest < LEAST_VARYING * len(column.values),
         fragile_type=fragile,
+        unrecognised=suggestion is UNRECOGNISED,
     )
 
 
@@ -93,11 +101,15 @@ def _chosen(table: Table, person_id: str) -> tuple[str | None, str | None]:
 
 def _by_name_or_caption(known: Evidence) -> tuple[Evidence, Suggestion]:
     suggestion = _suggest(known)
-    if suggestion is NO_ROLE and 0 < len(caption := english(known.column.caption)) <= CAPTION_WORDS:
+    if suggestion is not NO_ROLE:
+        return known, suggestion
+    read = understood(known.words)
+    if 0 < len(caption := english(known.column.caption)) <= CAPTION_WORDS:
         known = replace(known, words=caption)
-        suggestion = _suggest(known)
-        suggestion = replace(suggestion, reason=suggestion.reason.replace("Its name", "Its label"))
-    return known, suggestion
+        if (suggestion := _suggest(known)) is not NO_ROLE:
+            reason = suggestion.reason.replace("Its name", "Its label")
+            return known, replace(suggestion, reason=reason)
+    return known, NO_ROLE if read or understood(known.words) else UNRECOGNISED
 
 
 def _suggest(known: Evidence) -> Suggestion:
