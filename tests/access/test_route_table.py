@@ -93,7 +93,7 @@ def test_every_route_admits_its_roles_and_no_other(furnished):
     missing = dict.fromkeys(ids, "nothing")
     revoked = office.admin.hire("admin", "gone")
     expect(204, office.admin.delete(f"/v1/keys/{revoked.id}"))
-    for route in set(routes(office.app)) - OPEN:
+    for route in sorted(set(routes(office.app)) - OPEN):
         for stranger in (Person(office.app, None), Person(office.app, "sg_wrong"), revoked):
             assert call(stranger, route, ids).status_code == 401, route
         for role in ROLES:

@@ -53,8 +53,8 @@ def test_no_request_gives_a_500_or_an_answer_that_the_document_does_not_describe
                 *("--suppress-health-check", "all", "--request-timeout", "300"),
             ],
             cwd=tmp_path,
-            env=os.environ
-            | {"PYTHONHASHSEED": "0"},  # the seed alone leaves the order of sets open
+            # The seed alone leaves the order of sets open.
+            env=os.environ | {"PYTHONHASHSEED": "0"},
             capture_output=True,
             text=True,
         )

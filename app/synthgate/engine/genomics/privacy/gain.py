@@ -46,7 +46,7 @@ def privacy_gain(
         return Estimate(**Bounds(*chosen.mean(axis=0)).clipped()._asdict())
 
     full, kinds = gains[:, -1], np.array([kind for _, kind in targets])
-    by_kind = {kind: full[kinds == kind] for kind in set(kinds)}
+    by_kind = {kind: full[kinds == kind] for kind in sorted(set(kinds))}
     value, low, high = min((gain.mean(axis=0) for gain in by_kind.values()), key=lambda g: g[0])
     rows = np.arange(study.training.rows) if study.training_rows is None else study.training_rows
     found = PrivacyGain(
