@@ -43,6 +43,20 @@ def test_a_type_that_a_person_or_two_decide_must_be_given(usual, odd, type):
     planned(one_column(usual + odd * 3))
 
 
+@pytest.mark.parametrize("odd", ["25/01/2020", "03/02/2020"])
+def test_an_order_of_day_and_month_that_one_person_decides_must_be_given(odd):
+    usual = [f"{month:02}/01/2020" for month in range(1, 13)] * 20
+    text = one_column([*usual, odd])
+    assert read(text)["x"].values[1] != read(one_column(usual))["x"].values[1]
+    for options in ({}, {"columns": {"x": {"type": "date"}}}):
+        with pytest.raises(InputError, match="date_format"):
+            planned(text, **options)
+    planned(text, columns={"x": {"date_format": "%m/%d/%Y"}})
+    planned(text, date_format="%d/%m/%Y")
+    planned(one_column(usual))
+    planned(one_column(usual + [odd] * 3))
+
+
 def test_one_person_s_many_rows_count_once():
     rows = [*enumerate(NUMBERS), *[(999, "007")] * 10]
     with pytest.raises(InputError, match="One or two people"):

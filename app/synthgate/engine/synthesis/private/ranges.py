@@ -146,6 +146,7 @@ def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho:
     )
     counts = curator.noisy(np.searchsorted(steps, end) - np.searchsorted(steps, low), rho)
 
+    # A range in doubt stays only if this count proves it, or it lies between others that stay.
     confirming = floor(curator, rho, -ndtri(WRONGLY_CONFIRMED / max(ranges.doubted.sum(), 1)))
     known = np.append(points, low[~ranges.doubted[whole]])
     refuted = ~_inside(low, end, counts, known, confirming)
