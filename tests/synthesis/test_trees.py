@@ -83,6 +83,18 @@ def test_many_small_effects_add_up():
     assert strength(synthetic(real)) > 0.85 * strength(real)
 
 
+def test_small_effects_order_a_number_within_each_half_too():
+    rng = np.random.default_rng(0)
+    flags = pd.DataFrame(rng.integers(0, 2, (3000, 20))).add_prefix("flag").map("ny".__getitem__)
+    real = flags.assign(level=((flags == "y").sum(axis=1) + rng.normal(0, 2, 3000)).round(2))
+
+    def link(frame):
+        upper = frame[frame["level"] > frame["level"].median()]
+        return (upper[flags.columns] == "y").sum(axis=1).corr(upper["level"])
+
+    assert link(synthetic(real, options={"smoothing": 3})) == pytest.approx(link(real), abs=0.12)
+
+
 def test_draws_are_balanced_within_pairs_of_columns():
     rng = np.random.default_rng(0)
     made = synthetic(

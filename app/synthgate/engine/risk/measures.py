@@ -9,6 +9,7 @@ from synthgate.engine.frozen import Frozen
 from synthgate.engine.guard import guarded
 from synthgate.engine.policy import Policy
 from synthgate.engine.progress import Progress, portion, silent
+from synthgate.engine.risk.attacks import likelihood
 from synthgate.engine.risk.attacks.protocol import Attack
 from synthgate.engine.risk.attacks.registry import ATTACKS
 from synthgate.engine.risk.attribution.measure import Attribution, attribution
@@ -49,6 +50,8 @@ class Screening(Frozen):
     attribution: Attribution
     membership: Estimate
     copied: Estimate
+    likelihood_auc: float | None = None
+    """That attack's AUC over all the people, which is steadier than any figure above."""
 
 
 def assess_risk(
@@ -84,6 +87,7 @@ def screen(study: Study, policy: Policy) -> Screening:
         attribution=risk.attribution,
         membership=risk.membership,
         copied=risk.copied,
+        likelihood_auc=likelihood.area(scene) if risk.membership.attacks else None,
     )
 
 

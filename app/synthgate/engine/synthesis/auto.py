@@ -8,11 +8,11 @@ from synthgate.engine.progress import Progress
 from synthgate.engine.synthesis import forecast
 from synthgate.engine.synthesis.checks import modelled
 from synthgate.engine.synthesis.record import Candidate
-from synthgate.engine.synthesis.smoothing import noise
+from synthgate.engine.synthesis.smoothing import NOISE_FROM, noise
 from synthgate.engine.synthesis.trials import Trial, Trials
 
-SMOOTHINGS = (1.0, 1.4, 2.0, 3.0, 4.0, 6.0, 8.0, 12.0, 20.0, 32.0, 64.0)
-BLURRED = 8.0
+SMOOTHINGS = (1.0, 1.5, 2.0, 3.0, 4.5, 6.5, 9.0, 12.0, 16.0, 20.0, 26.0, 36.0, 64.0, 128.0)
+BLURRED = 26.0
 
 
 @dataclass(frozen=True)
@@ -68,8 +68,8 @@ def climb(
         if smoothing < min(hopeless, smoothings[-1]):
             continue
         if trial(smoothing).leaks:
-            # Membership falls no faster than the smoothing grows.
-            hopeless = smoothing * trial(smoothing).excess
+            # Until counts are noisy, membership falls no faster than the smoothing's root grows.
+            hopeless = min(smoothing * trial(smoothing).excess ** 2, NOISE_FROM)
             continue
         # Attribution comes mostly from who is in the data: blur for it only if that can be enough.
         if not trial(smoothing).attributes or trial(smoothings[-1]).attributes:

@@ -6,11 +6,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from synthgate.engine.estimate import Estimate
-from synthgate.engine.learn.discriminator import auc
-from synthgate.engine.risk.attacks import frequencies
 from synthgate.engine.risk.intervals import area_error
-from synthgate.engine.risk.measures import SCREENED_PEOPLE
-from synthgate.engine.risk.membership.scene import TARGETS, Scene
+from synthgate.engine.risk.measures import SCREENED_PEOPLE, Screening
+from synthgate.engine.risk.membership.scene import TARGETS
 from synthgate.engine.risk.membership.scores import Membership
 from synthgate.engine.study import Study
 from synthgate.engine.synthesis.rarity import FEW
@@ -61,21 +59,19 @@ def precise(members: int) -> bool:
     return area_error(members // 2 + 1, members // 2 + 1) <= PRECISE
 
 
-def from_trial(study: Study, found: Estimate) -> float:
+def from_trial(study: Study, screened: Screening) -> float:
     """A trial's advantage.
 
     It is read from the attacks' AUC, which is far steadier than any one cut-off. The figure's lower
     bound stands in where a leak falls on few people.
     """
-    if not isinstance(found, Membership) or not found.attacks:
+    found = screened.membership
+    if not isinstance(found, Membership) or screened.likelihood_auc is None:
         return inf if found.status == "failed" else 0
     sides = (study.training_people, study.holdout_people)
     error = area_error(*(min(people.max() + 1, SCREENED_PEOPLE) for people in sides))
     best = max(attack.auc for attack in found.attacks) - LUCK * error
-    # This attack is cheap and mostly the strongest on `trees`, so it is put to more people.
-    scene = Scene(study)
-    members, others = scene.by_person(frequencies.score(scene))
-    area = max(best, auc(others, members)) - 2 * max(error - PRECISE, 0)
+    area = max(best, screened.likelihood_auc) - 2 * max(error - PRECISE, 0)
     advantage = float(2 * ndtr(ndtri(np.clip(area, 0.5, 1)) / sqrt(2)) - 1)
     return max(advantage, found.low or 0)
 
@@ -83,10 +79,10 @@ def from_trial(study: Study, found: Estimate) -> float:
 def fading(share: float, smoothing: float) -> float:
     """A leak of a fit on all the people, over that of a fit on this share of them.
 
-    It falls with the root of the people where noise hides the detail, and otherwise more slowly, as
-    more people let the model keep more. Trust that up to eight times as many.
+    It hardly falls, as more people give more effects the evidence to be kept, until noise hides
+    the detail. Trust that up to eight times as many.
     """
-    return float(max(share, 1 / 8) ** (1 / 2 if noise(smoothing) else 1 / 3))
+    return float(max(share, 1 / 8) ** (1 / 3 if noise(smoothing) else 1 / 8))
 
 
 def too_many_copies(figure: Estimate, limit: float, fades: float) -> bool:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from synthgate.engine.synthesis.smoothing import caution
 from synthgate.engine.tables.table import DATE_TYPES, Column, Table
 
 Floats = NDArray[np.float64]
@@ -57,7 +58,7 @@ def best_formula(
     dates = result.type in DATE_TYPES
     alike = [n for n in values if (others[n].type == result.type) >= dates]
     best = _nearest_column(y, {name: values[name] for name in alike})
-    for product in () if dates or len(y) < EVIDENCE * smoothing else (False, True):
+    for product in () if dates or len(y) < EVIDENCE * caution(smoothing) else (False, True):
         found = regression(y, values, product)
         if found and not product:
             # Counts that add up exactly in most rows are better served than by least squares.

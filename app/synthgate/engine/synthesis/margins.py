@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.evening import evened_places
 from synthgate.engine.synthesis.rarity import FEW, reached
-from synthgate.engine.synthesis.smoothing import caution, noise
+from synthgate.engine.synthesis.smoothing import noise, ripple
 from synthgate.engine.tables.people import holders
 from synthgate.engine.tables.table import DATE_TYPES, DAY, Column
 
@@ -61,8 +61,8 @@ class Margin:
             return empty
         held, steps = holders(which, person), _round_steps(column, values)
         roundness = steps[_divides(steps[1:], values).sum(axis=0)]
-        many, variance = MANY * caution(smoothing), 1 + noise(smoothing)
-        reach = max(int(min(max(len(rows) // 100, FEW), MANY) * caution(smoothing)), FEW)
+        wider, variance = ripple(smoothing) ** 0.5, 1 + noise(smoothing)
+        many, reach = MANY * wider, max(int(min(max(len(rows) // 100, FEW), MANY) * wider), FEW)
         low, high = _neighbours(values, held, reach)
         spike = held * ((high - low) / roundness + 1) >= SPIKE * (held + 2 * reach)
         kept = (held >= many) | (spike & (held >= many / 3)) | _listed(held, variance)

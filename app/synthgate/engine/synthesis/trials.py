@@ -74,7 +74,7 @@ class Trials:
 
         fitted = study.training_people.max() + 1
         fades = forecast.fading(fitted / self.members, smoothing)
-        excess = forecast.from_trial(study, found.membership) * fades / self.room
+        excess = forecast.from_trial(study, found) * fades / self.room
         copies = forecast.too_many_copies(found.copied, policy.copied_limit, fades)
         near = [
             check for check, is_near in zip(FORECAST, (excess > 1, copies), strict=True) if is_near

@@ -11,7 +11,8 @@ from synthgate.engine.genomics.study import CohortStudy
 from synthgate.engine.risk import intervals
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
-from synthgate.engine.risk.membership.evidence import Evidence, shift_of
+from synthgate.engine.risk.membership.evidence import Evidence
+from synthgate.engine.risk.membership.shift import shift_of
 
 FEWEST_VARIANTS, HIGHEST_OVERLAP = 10, 0.005
 # Of the release's variants: more than this share unmatched, inverted or blank could hide a copy.

@@ -7,20 +7,17 @@ import pyarrow.compute as pc
 
 from synthgate.engine.estimate import Estimate
 from synthgate.engine.frozen import Frozen
-from synthgate.engine.learn.discriminator import auc, cross_scores
 from synthgate.engine.risk import intervals
-from synthgate.engine.risk.attacks.classifier import some_columns
 from synthgate.engine.risk.attacks.closest_record import nearer
 from synthgate.engine.risk.classes import Classes, Cohort, varying
 from synthgate.engine.risk.copies.tally import SIGNIFICANCE
 from synthgate.engine.risk.intervals import Count
 from synthgate.engine.risk.membership.scene import Scene
-from synthgate.engine.risk.search.metrics import Floats
+from synthgate.engine.risk.membership.shift import classifier_scores, shift_of
 from synthgate.engine.tables.table import Column, Table
 
 Holdout = Literal["usable", "missing", "incomplete", "overlapping", "shifted", "trained_on"]
 
-HIGHEST_SHIFT = 0.55
 HIGHEST_OVERLAP = HIGHEST_UNREAD = 0.005
 FEWEST_COLUMNS = 3
 TIMES_NEARER = 2
@@ -86,7 +83,7 @@ def weigh_evidence(scene: Scene, confidence: float) -> Evidence:
         "unmatched": tuple(column.name for column in study.release if _unmatched(column, scene)),
     }
     if evidence.holdout == "usable" and scene.names:
-        doubts |= shift_of(*_shift_scores(scene), confidence)
+        doubts |= shift_of(*classifier_scores(scene), confidence)
     return evidence.model_copy(update=doubts)
 
 
@@ -179,23 +176,3 @@ def _shares_rows(scene: Scene) -> bool:
         intervals.excess(holdout, members, 1 - SIGNIFICANCE).low > HIGHEST_OVERLAP
         for members, holdout in (twins, near_twins)
     )
-
-
-def _shift_scores(scene: Scene) -> tuple[Floats, Floats]:
-    rng, first = scene.study.rng("shift"), scene.first_rows
-    rows = scene.targets.select(some_columns(scene, rng)).take(first)
-    member = scene.rows[first] < scene.study.training.rows
-    return cross_scores(rows.take(member), rows.take(~member), rng)
-
-
-def shift_of(training: Floats, holdout: Floats, confidence: float) -> dict[str, Any]:
-    """`Evidence`'s fields on shift, from a classifier's score for each person being held out."""
-    sizes = (auc(training, holdout), len(training), len(holdout))
-    shift = intervals.area(*sizes, confidence)
-    below = [np.sort(side).searchsorted(holdout) / len(side) for side in (training, holdout)]
-    certain = intervals.area(*sizes, 1 - SIGNIFICANCE).low > 0.5
-    return {
-        "shift": Estimate(**shift._asdict()),
-        "shift_allowance": float((below[0] - below[1]).max()) if certain else 0.0,
-        "holdout": "shifted" if certain and shift.low > HIGHEST_SHIFT else "usable",
-    }

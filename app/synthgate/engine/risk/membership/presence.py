@@ -26,6 +26,7 @@ from synthgate.engine.risk.membership.evidence import Evidence, weigh_evidence
 from synthgate.engine.risk.membership.exposure import exposure
 from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.risk.membership.scores import Membership, Scores, assess_membership
+from synthgate.engine.risk.membership.shift import placebo_advantage
 
 CHECKS: dict[CheckName, Callable[[Scene, Policy], CopyCheck]] = {
     "exact_copies": exact_copies,
@@ -67,6 +68,11 @@ def assess_presence(
     progress(0.5, "Attacking membership")
     scores: list[Scores] = []
     membership = guarded(partial(_membership, scene, policy, attacks, scores), Membership.failed)
+    if evidence.shift.status == "computed" and (membership.low or 0) > policy.membership_limit:
+        # Only a release that might fail needs this. If it breaks, less is allowed for.
+        placebo = guarded(partial(placebo_advantage, scene), lambda note: 0.0)
+        allowance = max(placebo, evidence.shift_allowance)
+        evidence = evidence.model_copy(update={"shift_allowance": allowance})
     copied = guarded(partial(copied_with, scores, checks, evidence, policy), Copied.failed)
     fields: dict[str, Any] = {
         "evidence": evidence,

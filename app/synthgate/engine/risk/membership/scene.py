@@ -4,7 +4,7 @@ Members and holdout people are pooled, and everything here treats them alike. So
 knows nothing of its members, no score can tell the two apart.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +16,7 @@ from synthgate.engine.risk.classes import Cohort, varying
 from synthgate.engine.risk.exposed import MOST_ROWS
 from synthgate.engine.risk.membership.disguises import unmasked
 from synthgate.engine.risk.search import metrics
-from synthgate.engine.risk.search.metrics import Encoding, Metric
+from synthgate.engine.risk.search.metrics import Encoding, Floats, Metric
 from synthgate.engine.risk.search.neighbours import Found
 from synthgate.engine.risk.search.values import Values, whole_rows
 from synthgate.engine.study import Study
@@ -187,6 +187,16 @@ class Scene:
         """On the compared columns, unless others are given."""
         metric = Metric.of(columns or self.columns, encoding)
         return Search(metric, self.people.people, self.rows, neighbours)
+
+    def once(self, work: Callable[["Scene"], Floats]) -> Floats:
+        """The result of costly work on this scene, however often it is asked for."""
+        if work not in self._done:
+            self._done[work] = work(self)
+        return self._done[work]
+
+    @cached_property
+    def _done(self) -> dict[Callable[["Scene"], Floats], Floats]:
+        return {}
 
     def by_person(self, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each attacked person's highest score: the members', and the holdout's."""

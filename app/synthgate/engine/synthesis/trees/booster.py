@@ -4,13 +4,13 @@ Whatever a stage learns from noise is a trace of the very people that it was fit
 """
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from synthgate.engine.learn.binning import Bins
-from synthgate.engine.synthesis.smoothing import caution
+from synthgate.engine.synthesis.smoothing import caution, effect_caution
 from synthgate.engine.synthesis.trees.growing import Floats, grow_tree
 from synthgate.engine.synthesis.trees.sweeping import sweep_columns
 
@@ -28,6 +28,10 @@ class Step(NamedTuple):
 USUAL = (Step(1.0, 14, 30, 2), *[Step(0.4, 4, 3, 1.2)] * 7)
 SLOW = (Step(0.1, 5, 0.6, 0.25),) * 150
 EFFECT_EVIDENCE = 1.0
+# The share of the usual evidence that an effect needs to join a trend, as it serves every question;
+# to be added beside a trend; and to be a smooth curve rather than a factor for each level.
+IN_TREND, BESIDE_TREND, CURVE = 0.5, 4.0, 0.5
+Part = Literal["plain", "trend", "beside trend"]
 NARROWNESS = 1.5
 FEWEST_ROWS = 3
 
@@ -35,11 +39,22 @@ FEWEST_ROWS = 3
 class Booster:
     """Collects the stages of one column's questions."""
 
-    def __init__(self, columns: Sequence[Bins], smoothing: float, slowly: bool) -> None:
-        """Learning `slowly` takes longer and ranks rows better, which matters for a target."""
+    def __init__(
+        self, columns: Sequence[Bins], smoothing: float, slowly: bool, part: Part = "plain"
+    ) -> None:
+        """Learning `slowly` takes longer and ranks rows better, which matters for a target.
+
+        Beside a trend, the first column is that trend.
+        """
         self.offsets = np.cumsum([0, *(bins.count for bins in columns)], dtype=np.uint32)
         self.ordered = np.array([bins.ordered for bins in columns], np.bool_)
         self.caution, self.slowly = caution(smoothing), slowly
+        # One column adds little to a leak, and the target's weak effects are what users look for.
+        usual = self.caution if slowly else effect_caution(smoothing)
+        self.effect_caution = usual * np.where(self.ordered, CURVE, 1)
+        self.effect_caution *= {"plain": 1, "trend": IN_TREND, "beside trend": BESIDE_TREND}[part]
+        if part == "beside trend":
+            self.effect_caution[0] = 1
         # Searching further down the list of columns costs evidence, as in a code length.
         self.search = np.log(1 + np.arange(len(columns)))
         self.stages: list[tuple[int, int, int]] = []
@@ -61,7 +76,7 @@ class Booster:
         against = np.full(len(codes), noes / yeses)
         against[:noes] = yeses / noes
         rows = codes, self.offsets, self.ordered, noes, repeats, against
-        effects = (EFFECT_EVIDENCE + search) * self.caution
+        effects = (EFFECT_EVIDENCE + search) * self.effect_caution
         table, used = np.ones(self.offsets[-1]), np.zeros(len(search), np.bool_)
 
         common, first = 1.0, len(self.stages)

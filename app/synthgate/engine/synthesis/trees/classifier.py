@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from synthgate.engine.synthesis.trees.booster import Booster
 from synthgate.engine.synthesis.trees.drawing import draw_classes
-from synthgate.engine.synthesis.trees.growing import Floats
+from synthgate.engine.synthesis.trees.odds import Floats, apply_stages
 from synthgate.engine.synthesis.trees.questions import Question
 
 # A question with fewer rows parts classes that differ little, so it needs more evidence.
@@ -22,6 +22,9 @@ class Reach(NamedTuple):
 
     first: int
     limits: NDArray[np.int32]
+
+    def taken(self, rows: NDArray[np.intp]) -> Self:
+        return self._replace(limits=self.limits[rows]) if len(self.limits) else self
 
 
 UNLIMITED = Reach(2**31, np.empty((0, 2), np.int32))
@@ -90,6 +93,19 @@ class Classifier(NamedTuple):
         """A class for each row, balanced within each of the row's `cells`."""
         cell_count, seed = int(cells.max(initial=0)) + 1, int(rng.integers(2**32))
         return draw_classes(codes, cells, cell_count, seed, reach.first, reach.limits, *self)
+
+    @property
+    def predictors(self) -> NDArray[np.intp]:
+        """Those that any stage reads."""
+        swept = self.stages[self.stages[:, 0] >= 0, 0]
+        return np.union1d(swept, self.links[self.rights.any(axis=1), 0])
+
+    def first_odds(self, codes: NDArray[np.uint8]) -> Floats:
+        """Each row's odds of a yes to the first question."""
+        rows, odds = np.arange(len(codes), dtype=np.uint32), np.full(len(codes), self.priors[0, 1])
+        first, limits = UNLIMITED
+        apply_stages(rows, odds, rows.copy(), codes, first, limits, self.questions[0], *self[2:])
+        return odds
 
 
 def _thinned(start: int, middle: int, end: int) -> tuple[NDArray[np.intp], int]:

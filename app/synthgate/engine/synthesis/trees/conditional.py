@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from synthgate.engine.synthesis.protocol import Training
 from synthgate.engine.synthesis.rarity import sharing
 from synthgate.engine.synthesis.trees.booster import Booster
-from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Classifier, Examples
-from synthgate.engine.synthesis.trees.numbers import Numbers
+from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Classifier, Examples, Reach
+from synthgate.engine.synthesis.trees.numbers import Context, Numbers
 from synthgate.engine.synthesis.trees.ordering import drawing_order
 from synthgate.engine.synthesis.trees.predictors import (
     GROUPS,
@@ -22,6 +22,7 @@ from synthgate.engine.synthesis.trees.predictors import (
 )
 from synthgate.engine.synthesis.trees.questions import Question, grouping, halving
 from synthgate.engine.synthesis.trees.shares import shown_counts
+from synthgate.engine.synthesis.trees.trend import Trend
 from synthgate.engine.tables.table import Table
 from synthgate.engine.threads import in_threads
 
@@ -68,6 +69,7 @@ class Conditional:
     predictor: Predictor
     inputs: list[int]
     numbers: Numbers | None
+    trend: Trend | None
     classes: NDArray[np.intp]
     """What each of the classifier's classes stands for: a class of `numbers`, or a code plus 1."""
     classifier: Classifier
@@ -104,12 +106,30 @@ class Conditional:
             side_by_side(codes, len(order), np.uint8).take(order, axis=0),
             np.bincount(labels)[classes],
             _repeats(real.people[order], labels[order]),
-            reach if reach is UNLIMITED else reach._replace(limits=reach.limits[order]),
+            reach.taken(order),
         )
         shown = shown_counts(examples.counts, series, real.smoothing, rng)
-        booster = Booster(bins, real.smoothing, slowly=column.name == real.target)
+        slowly, trend = column.name == real.target, None
+        if numbers:
+            first = int(classes.searchsorted(numbers.first_ascending))
+            trend = Trend.fit(examples, first, Booster(bins, real.smoothing, slowly, "trend"))
+        booster = Booster(bins, real.smoothing, slowly)
+        if trend:
+            examples = examples._replace(codes=trend.before(examples.codes))
+            booster = Booster([trend.bins, *bins], real.smoothing, False, "beside trend")
         classifier = Classifier.fit(examples, shown, questions, booster)
-        return cls(predictor, inputs, numbers, classes, classifier)
+        return cls(predictor, inputs, numbers, trend, classes, classifier)
+
+    @property
+    def first_ascending(self) -> int:
+        """The class from which on they are numbers in order; past the last, for a category."""
+        first = self.numbers.first_ascending if self.numbers else np.inf
+        return int((self.classes < first).sum())
+
+    @property
+    def movers(self) -> NDArray[np.intp]:
+        """The predictors that move a number up or down."""
+        return self.trend.classifier.predictors + 1 if self.trend else self.classifier.predictors
 
     def draw(
         self,
@@ -119,18 +139,37 @@ class Conditional:
         rng: np.random.Generator,
     ) -> NDArray[Any]:
         """This column's values, from the earlier columns' values, bins and groups."""
-        rows = len(values[self.predictor.bins.name])
+        matrix, reach, context = self._given(values, codes)
+        rows = len(matrix)
         balanced = [np.zeros(rows, np.uint8), *(groups[i] for i in self.inputs[:MOST_BALANCED])]
         cells = side_by_side(balanced, rows, np.uint16)
         cells += GROUPS * np.arange(len(balanced), dtype=np.uint16)
-        inputs = [codes[i] for i in self.inputs]
+        drawn = self.classes[self.classifier.draw(matrix, cells, reach, rng)]
+        return self.numbers.draw(drawn, context, rng) if self.numbers and context else drawn - 1
+
+    def seen(
+        self, values: Mapping[str, NDArray[Any]], codes: Sequence[NDArray[np.uint8]]
+    ) -> tuple[NDArray[np.uint8], Reach, NDArray[np.intp]]:
+        """Whole rows as the classifier sees them: predictors, reach, and class or else -1."""
+        (matrix, reach, context), own = self._given(values, codes), values[self.predictor.bins.name]
+        labels = own + 1
+        if self.numbers and context:
+            labels = self.numbers.classes_of(own, context, self.classes)
+        places = np.full(max(labels.max(), self.classes.max()) + 1, -1)
+        places[self.classes] = np.arange(len(self.classes))
+        return matrix, reach, places[labels]
+
+    def _given(
+        self, values: Mapping[str, NDArray[Any]], codes: Sequence[NDArray[np.uint8]]
+    ) -> tuple[NDArray[np.uint8], Reach, Context | None]:
+        """Rows by predictors, which are any trend and formula and then the `inputs`."""
+        rows, inputs = len(values[self.predictor.bins.name]), [codes[i] for i in self.inputs]
         if not self.numbers:
-            matrix = side_by_side(inputs, rows, np.uint8)
-            return self.classes[self.classifier.draw(matrix, cells, UNLIMITED, rng)] - 1
+            return side_by_side(inputs, rows, np.uint8), UNLIMITED, None
         context = self.numbers.context(values)
         matrix = side_by_side([*self.numbers.predictors(context), *inputs], rows, np.uint8)
-        drawn = self.classifier.draw(matrix, cells, self.numbers.reach(self.classes, context), rng)
-        return self.numbers.draw(self.classes[drawn], context, rng)
+        matrix = self.trend.before(matrix) if self.trend else matrix
+        return matrix, self.numbers.reach(self.classes, context), context
 
 
 def _grouped(

@@ -4,7 +4,8 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Floats = NDArray[np.float64]
+from synthgate.engine.synthesis.trees.odds import Floats, apply_stages
+
 # Keep the last rows of a cell, and a handful of rows, from being steered too hard.
 CELL_SLACK = 0.3
 SHARE_SLACK = 2.0
@@ -88,30 +89,10 @@ def draw_classes(
         low, middle, high = questions[question, 0], questions[question, 1], questions[question, 2]
         asked = rows[starts[low] : starts[high]]
         odds[: len(asked)] = priors[question, 1]
-        for stage in range(questions[question, 3], questions[question, 4]):
-            column, first, depth = stages[stage, 0], stages[stage, 1], stages[stage, 2]
-            if column >= 0:
-                table = tables[first:]
-                for place in range(len(asked)):
-                    odds[place] *= table[bins[asked[place], column]]
-                continue
-            link, right, factor = links[first:], rights[first:], factors[first:]
-            nodes[: len(asked)] = 0
-            for _ in range(depth):
-                for place in range(len(asked)):
-                    node = nodes[place]
-                    bin = bins[asked[place], link[node, 0]]
-                    nodes[place] = link[node, 1] + (right[node, bin >> 3] >> (bin & 7) & 1)
-            for place in range(len(asked)):
-                # The first tree to be certain decides: later ones never saw such rows.
-                if 0 < odds[place] < np.inf:
-                    odds[place] *= factor[nodes[place]]
-        if low >= limited:
-            for place in range(len(asked)):
-                if limits[asked[place], 0] >= middle:
-                    odds[place] = np.inf
-                elif limits[asked[place], 1] < middle:
-                    odds[place] = 0
+        apply_stages(
+            asked, odds, nodes, bins, limited, limits, questions[question], stages, links, rights,
+            factors, tables,
+        )  # fmt: skip
         noes = _answer(asked, odds, priors[question, 0], cells, excess, to_come, nodes)
         starts[middle] = starts[low] + noes
         for row in asked[noes:]:

@@ -12,6 +12,7 @@ from synthgate.engine.learn.binning import Bins
 from synthgate.engine.synthesis.formulas import Formula, best_formula
 from synthgate.engine.synthesis.margins import Floats, Margin
 from synthgate.engine.synthesis.rarity import FEW, sharing
+from synthgate.engine.synthesis.smoothing import caution
 from synthgate.engine.synthesis.trees.classifier import UNLIMITED, Reach
 from synthgate.engine.synthesis.trees.ranges import Ranges
 from synthgate.engine.tables.table import DATE_TYPES, Column, Style, Table, round_to
@@ -95,7 +96,7 @@ class Numbers:
             for label, limit in ((AT_FLOOR, context.floor), (AT_CEILING, context.ceiling)):
                 tied = column.values == limit
                 tied &= support < tied.sum()
-                if len(np.unique(people[tied])) >= 2 * FEW * smoothing:
+                if len(np.unique(people[tied])) >= 2 * FEW * caution(smoothing):
                     classes[tied] = label
         if fitted.formula and (fitted.gaps or len(fitted.formula.weights) > 1):
             return replace(fitted, guesses=Bins.fit(column.holding(context.guess), 128)), classes
@@ -104,6 +105,11 @@ class Numbers:
     @property
     def first_gap(self) -> int:
         return FIRST_RANGE + len(self.ranges)
+
+    @property
+    def first_ascending(self) -> int:
+        """The first of the last run of classes: the gaps, or else the ranges."""
+        return self.first_gap if self.gaps else FIRST_RANGE
 
     @property
     def first_cuts(self) -> tuple[int, ...]:
@@ -117,6 +123,20 @@ class Numbers:
             reduce(np.fmax, (values[name] for name in self.floors), unknown),
             reduce(np.fmin, (values[name] for name in self.ceilings), unknown),
         )
+
+    def classes_of(self, values: Floats, context: Context, used: NDArray[np.intp]) -> NDArray[Any]:
+        """The class in which each of any rows would most likely be drawn, of those `used`."""
+        present = ~np.isnan(values) & bool(len(self.ranges))
+        classes = np.where(present, FIRST_RANGE + self.ranges.edges.searchsorted(values), MISSING)
+        margin = self.ranges.margin
+        free = ~(np.isin(classes, used) & np.isin(values, margin.values[margin.kept]))
+        if self.gaps:
+            gap = self._gaps(values, context.guess)
+            known = free & ~np.isnan(gap)
+            classes[known] = self.first_gap + self.gaps.edges.searchsorted(gap[known])
+        for label, limit in ((AT_FLOOR, context.floor), (AT_CEILING, context.ceiling)):
+            classes[free & (values == limit) & (label in used)] = label
+        return classes
 
     def predictors(self, context: Context) -> list[NDArray[np.uint8]]:
         return [self.guesses.apply(self.column.holding(context.guess))] if self.guesses else []
@@ -136,9 +156,8 @@ class Numbers:
         margin = self.ranges.margin
         low = np.fmax(context.floor, margin.low.min())
         high = np.fmin(context.ceiling, margin.high.max())
-        first, edges = FIRST_RANGE, self.ranges.edges
+        first, edges = self.first_ascending, (self.gaps or self.ranges).edges
         if self.gaps:
-            first, edges = self.first_gap, self.gaps.edges
             low, high = (self._gaps(limit, context.guess) for limit in (low, high))
         low = np.where(np.isnan(low), -np.inf, low)
         lowest = classes.searchsorted(first + edges.searchsorted(low))
