@@ -96,7 +96,7 @@ def test_a_table_far_wider_than_long_is_blurred_from_the_start():
     genes = pd.DataFrame(np.random.default_rng(0).lognormal(size=(60, 350)).round(1))
     made = auto(genes.add_prefix("gene"), Roles())
     assert (made.table.rows, len(made.table.columns)) == (60, 350)
-    assert [candidate.options for candidate in made.record.candidates] == [{"smoothing": 128}]
+    assert [candidate.options for candidate in made.record.candidates] == [{"smoothing": 80}]
     assert made.record.advice
 
 

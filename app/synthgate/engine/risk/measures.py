@@ -1,6 +1,7 @@
 """The two ways in: a full assessment of risk, and a quick screen of a candidate release."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -37,7 +38,7 @@ MEASURES: dict[str, Measure] = {
     "reidentification": (reidentification, Reidentification),
     "synthpop": (synthpop_measures, Synthpop),
 }
-SCREENED_PEOPLE = 4_000
+SCREENED_PEOPLE, GLIMPSED_PEOPLE = 4_000, 1_000
 
 
 class Screening(Frozen):
@@ -50,7 +51,9 @@ class Screening(Frozen):
     attribution: Attribution
     membership: Estimate
     copied: Estimate
-    likelihood_auc: float | None = None
+    attacked: int
+    """The most people that those figures rest on, on each side."""
+    likelihood_auc: float | None
     """That attack's AUC over all the people, which is steadier than any figure above."""
 
 
@@ -72,9 +75,15 @@ def assess_risk(
     return Risk.of(policy, **fields)
 
 
-def screen(study: Study, policy: Policy) -> Screening:
-    """What the policy decides on, from the quick attacks on fewer people. Utility is not judged."""
+def screen(study: Study, policy: Policy, hopeless_auc: float = 1) -> Screening:
+    """What the policy decides on, from the quick attacks on fewer people. Utility is not judged.
+
+    Where the `likelihood` attack passes `hopeless_auc`, the others get fewer people still.
+    """
     attacks, scene = [attack for attack in ATTACKS if attack.quick], Scene(study, SCREENED_PEOPLE)
+    area = guarded(partial(likelihood.area, scene), lambda note: None)
+    if area and area > hopeless_auc:
+        scene = replace(scene, most_targets=GLIMPSED_PEOPLE)
     presence = partial(assess_presence, scene, policy, attacks, silent, explain=False)
     measures: dict[str, Measure] = {name: MEASURES[name] for name in policy.required}
     measures["attribution"] = (partial(attribution, explain=False), Attribution)
@@ -87,7 +96,8 @@ def screen(study: Study, policy: Policy) -> Screening:
         attribution=risk.attribution,
         membership=risk.membership,
         copied=risk.copied,
-        likelihood_auc=likelihood.area(scene) if risk.membership.attacks else None,
+        attacked=scene.most_targets,
+        likelihood_auc=area,
     )
 
 

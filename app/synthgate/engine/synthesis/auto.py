@@ -11,8 +11,8 @@ from synthgate.engine.synthesis.record import Candidate
 from synthgate.engine.synthesis.smoothing import NOISE_FROM, noise
 from synthgate.engine.synthesis.trials import Trial, Trials
 
-SMOOTHINGS = (1.0, 1.5, 2.0, 3.0, 4.5, 6.5, 9.0, 12.0, 16.0, 20.0, 26.0, 36.0, 64.0, 128.0)
-BLURRED = 26.0
+SMOOTHINGS = (1.0, 1.5, 2.0, 3.0, 4.5, 6.5, 9.0, 12.0, 16.0, 18.0, 21.0, 26.0, 32.0, 48.0, 80.0)
+BLURRED = 21.0
 
 
 @dataclass(frozen=True)

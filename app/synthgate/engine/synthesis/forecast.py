@@ -66,14 +66,27 @@ def from_trial(study: Study, screened: Screening) -> float:
     bound stands in where a leak falls on few people.
     """
     found = screened.membership
-    if not isinstance(found, Membership) or screened.likelihood_auc is None:
+    if not isinstance(found, Membership) or not found.attacks:
         return inf if found.status == "failed" else 0
-    sides = (study.training_people, study.holdout_people)
-    error = area_error(*(min(people.max() + 1, SCREENED_PEOPLE) for people in sides))
-    best = max(attack.auc for attack in found.attacks) - LUCK * error
-    area = max(best, screened.likelihood_auc) - 2 * max(error - PRECISE, 0)
+    best = max(attack.auc for attack in found.attacks) - LUCK * _error(study, screened.attacked)
+    area = max(best, screened.likelihood_auc or 0) - _doubt(study)
     advantage = float(2 * ndtr(ndtri(np.clip(area, 0.5, 1)) / sqrt(2)) - 1)
     return max(advantage, found.low or 0)
+
+
+def highest_auc(study: Study, advantage: float) -> float:
+    """The AUC that `from_trial` would read as this advantage."""
+    return float(ndtr(sqrt(2) * ndtri((1 + min(advantage, 1)) / 2))) + _doubt(study)
+
+
+def _error(study: Study, most: int) -> float:
+    sides = (study.training_people, study.holdout_people)
+    return area_error(*(min(people.max() + 1, most) for people in sides))
+
+
+def _doubt(study: Study) -> float:
+    """What is taken off the AUC of a trial that is too small to be precise."""
+    return 2 * max(_error(study, SCREENED_PEOPLE) - PRECISE, 0)
 
 
 def fading(share: float, smoothing: float) -> float:

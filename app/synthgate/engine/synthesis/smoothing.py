@@ -19,7 +19,7 @@ def caution(smoothing: float) -> float:
 
 def noise(smoothing: float) -> float:
     """The variance that is added to each count, as a multiple of a sample's."""
-    return max(smoothing - NOISE_FROM, 0) / 2
+    return max(smoothing - NOISE_FROM, 0)
 
 
 def ripple(smoothing: float) -> float:

@@ -70,10 +70,13 @@ class Trials:
     def run(self, smoothing: float) -> Trial:
         options, policy = {"smoothing": smoothing}, self.policy
         study = replace(self.halves, release=self._release(options))
-        found, utility = at_once(lambda: screen(study, policy), lambda: quick_score(study))
-
         fitted = study.training_people.max() + 1
         fades = forecast.fading(fitted / self.members, smoothing)
+        hopeless = forecast.highest_auc(study, self.room / fades)
+        found, utility = at_once(
+            lambda: screen(study, policy, hopeless), lambda: quick_score(study)
+        )
+
         excess = forecast.from_trial(study, found) * fades / self.room
         copies = forecast.too_many_copies(found.copied, policy.copied_limit, fades)
         near = [

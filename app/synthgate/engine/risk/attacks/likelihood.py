@@ -16,9 +16,8 @@ from synthgate.engine.risk.attacks.marginals import reference_half
 from synthgate.engine.risk.attacks.refitting import RELEASE, Ratios, column_ratios
 from synthgate.engine.risk.membership.scene import Scene
 from synthgate.engine.risk.search.metrics import Floats, by_frequency
-from synthgate.engine.risk.search.values import Values
 from synthgate.engine.synthesis.protocol import Training
-from synthgate.engine.synthesis.trees.model import Trees, fit
+from synthgate.engine.synthesis.trees.model import fit
 from synthgate.engine.synthesis.trees.options import TreesOptions
 from synthgate.engine.tables.table import Column, Table
 
@@ -48,35 +47,35 @@ def area(scene: Scene) -> float:
 
 def by_person(scene: Scene) -> Floats:
     """Both scores, for every real person."""
-    rng, columns = scene.study.rng("likelihood attack"), scene.as_released
-    chosen = np.sort(rng.permutation(len(columns))[:MOST_COLUMNS])
-    table = Table(tuple(_stacked(scene.real[0][columns[at].name], columns[at]) for at in chosen))
+    rng, compared = scene.study.rng("likelihood attack"), scene.as_released
+    chosen = np.sort(rng.permutation(len(compared))[:MOST_COLUMNS])
+    columns = {compared[at].name: compared[at] for at in chosen}
+
+    def stacked(name: str, rows: NDArray[np.intp] | slice = slice(None)) -> Column:
+        """The real rows and then the release's. All columns at once would double the memory."""
+        column, like = columns[name], scene.real[0][name]
+        cells = np.append(column.real, column.release)[rows]
+        if column.numbers is None:
+            return like.holding(by_frequency(column).clip(max=MOST_LEVELS)[cells])
+        return like.holding(np.where(np.isinf(column.numbers), np.nan, column.numbers)[cells])
+
     person, released = scene.people.people, np.arange(scene.study.release.rows)
-    model = _fitted(table, np.append(person, scene.people.count + released), rng)
+    people = np.append(person, scene.people.count + released)
+    rows = rng.permutation(len(people))[: max(FITTED_CELLS // len(columns), FEWEST_FITTED)]
+    sample = Table(tuple(stacked(name, rows) for name in columns))
+    training = Training(sample, np.unique(people[rows], return_inverse=True)[1], rng)
+    model = fit(training, TreesOptions(smoothing=SMOOTHING))
+
     source = np.append(reference_half(scene), np.full_like(released, RELEASE)).astype(np.uint8)
-    kinds = zip(*column_ratios(model, table, source), strict=True)
+    kinds = zip(*column_ratios(model, stacked, source), strict=True)
     sums = [np.bincount(person, _summed(ratios)) for ratios in kinds]
     return np.array(sums) / np.sqrt(np.bincount(person))
 
 
-def _stacked(like: Column, column: Values) -> Column:
-    """The real rows, and then the release's."""
-    cells = np.append(column.real, column.release)
-    if column.numbers is None:
-        return like.holding(by_frequency(column).clip(max=MOST_LEVELS)[cells])
-    return like.holding(np.where(np.isinf(column.numbers), np.nan, column.numbers)[cells])
-
-
-def _fitted(table: Table, people: NDArray[np.intp], rng: np.random.Generator) -> Trees:
-    rows = rng.permutation(table.rows)[: max(FITTED_CELLS // len(table.columns), FEWEST_FITTED)]
-    sample = Training(table.take(rows), np.unique(people[rows], return_inverse=True)[1], rng)
-    return fit(sample, TreesOptions(smoothing=SMOOTHING))
-
-
 def _summed(columns: Sequence[Ratios]) -> Floats:
-    spreads = np.array([ratios.std() for ratios in columns])
+    spreads = np.array([ratios.std(dtype=np.float32) for ratios in columns])
     limits = LOUDEST * (spreads + spreads.mean()) + 1e-12
     total = np.zeros(len(columns[0]))
     for ratios, limit in zip(columns, limits.tolist(), strict=True):
-        total += np.tanh(ratios / limit)
+        total += np.tanh(ratios.astype(np.float32) / limit)
     return total

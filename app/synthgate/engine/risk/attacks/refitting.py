@@ -1,5 +1,7 @@
 """Refits a fitted `trees` to the release and to each half of the real people, and compares them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -7,10 +9,10 @@ from numpy.typing import NDArray
 from synthgate.engine.synthesis.trees.conditional import Conditional
 from synthgate.engine.synthesis.trees.model import Trees
 from synthgate.engine.synthesis.trees.odds import Floats, apply_stages, find_cells
-from synthgate.engine.tables.table import Table
+from synthgate.engine.tables.table import Column
 from synthgate.engine.threads import in_threads
 
-Ratios = NDArray[np.float32]
+Ratios = NDArray[np.float16]
 
 RELEASE = 2
 """A row's source is this, or its half: 0 or 1."""
@@ -20,17 +22,17 @@ QUARTERS = 4
 
 
 def column_ratios(
-    model: Trees, table: Table, source: NDArray[np.uint8]
+    model: Trees, column: Callable[[str], Column], source: NDArray[np.uint8]
 ) -> list[tuple[Ratios, Ratios]]:
     """For each column, each real row's log likelihood ratio given the columns before it: in all,
-    and the part that comes from moving a number up or down."""
-    sizes, values = np.bincount(source), {column.name: column.values for column in table}
+    and the part that comes from moving a number up or down. The release's rows come last."""
+    sizes, real = np.bincount(source), np.count_nonzero(source < RELEASE)
     bins = [conditional.predictor.bins for conditional in model.conditionals.values()]
-    codes = [each.apply(table[each.name]) for each in bins]
+    codes = in_threads(lambda each: each.apply(column(each.name)), bins)
     groups = [_groups(own, each.ordered) for own, each in zip(codes, bins, strict=True)]
 
     def of_column(conditional: Conditional) -> tuple[Ratios, Ratios]:
-        matrix, reach, classes = conditional.seen(values, codes)
+        matrix, reach, classes = conditional.seen(column, codes)
         derived = (_groups(own, True) for own in matrix.T[: -len(conditional.inputs) or None])
         grouped = np.array([*derived, *(groups[i] for i in conditional.inputs)], np.uint32)
         order = classes.astype(np.int16).argsort(kind="stable")
@@ -41,7 +43,7 @@ def column_ratios(
             reach.first, reach.limits, *conditional.classifier,
         )  # fmt: skip
 
-        moved, asked = np.zeros(table.rows), np.flatnonzero(residuals).astype(np.uint32)
+        moved, asked = np.zeros(len(source)), np.flatnonzero(residuals).astype(np.uint32)
         if len(asked):
             # Scaled like the answers to an even question.
             errors = residuals[asked] / (2 * np.sqrt(np.mean(residuals[asked] ** 2)))
@@ -49,9 +51,10 @@ def column_ratios(
             for at in conditional.movers:
                 cells = grouped[at][matrix[asked, at]]
                 _refit_cells(asked, cells, errors, left, weights, sources, sizes, moved)
-        both = np.empty((2, table.rows), np.float32)
-        both[:, order] = ratios + moved, moved
-        return both[0, source < RELEASE], both[1, source < RELEASE]
+        places = np.empty_like(order)
+        places[order] = np.arange(len(order))
+        whole, part = (own[places[:real]].astype(np.float16) for own in (ratios + moved, moved))
+        return whole, part
 
     return in_threads(of_column, model.conditionals.values())
 

@@ -5,7 +5,7 @@ knows nothing of its members, no score can tell the two apart.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -65,6 +65,7 @@ class Scene:
 
     study: Study
     most_targets: int = TARGETS
+    done: dict[tuple[object, Study], Floats] = field(default_factory=dict)
 
     @cached_property
     def real(self) -> list[Table]:
@@ -189,14 +190,10 @@ class Scene:
         return Search(metric, self.people.people, self.rows, neighbours)
 
     def once(self, work: Callable[["Scene"], Floats]) -> Floats:
-        """The result of costly work on this scene, however often it is asked for."""
-        if work not in self._done:
-            self._done[work] = work(self)
-        return self._done[work]
-
-    @cached_property
-    def _done(self) -> dict[Callable[["Scene"], Floats], Floats]:
-        return {}
+        """The result of costly work that does not depend on who is attacked."""
+        if (work, self.study) not in self.done:
+            self.done[work, self.study] = work(self)
+        return self.done[work, self.study]
 
     def by_person(self, scores: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
         """Each attacked person's highest score: the members', and the holdout's."""

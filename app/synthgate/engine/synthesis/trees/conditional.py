@@ -1,6 +1,6 @@
 """The model of one column, given the earlier ones."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -23,7 +23,7 @@ from synthgate.engine.synthesis.trees.predictors import (
 from synthgate.engine.synthesis.trees.questions import Question, grouping, halving
 from synthgate.engine.synthesis.trees.shares import shown_counts
 from synthgate.engine.synthesis.trees.trend import Trend
-from synthgate.engine.tables.table import Table
+from synthgate.engine.tables.table import Column, Table
 from synthgate.engine.threads import in_threads
 
 SAMPLE_ROWS = 30_000
@@ -148,10 +148,14 @@ class Conditional:
         return self.numbers.draw(drawn, context, rng) if self.numbers and context else drawn - 1
 
     def seen(
-        self, values: Mapping[str, NDArray[Any]], codes: Sequence[NDArray[np.uint8]]
+        self, column: Callable[[str], Column], codes: Sequence[NDArray[np.uint8]]
     ) -> tuple[NDArray[np.uint8], Reach, NDArray[np.intp]]:
         """Whole rows as the classifier sees them: predictors, reach, and class or else -1."""
-        (matrix, reach, context), own = self._given(values, codes), values[self.predictor.bins.name]
+        name = self.predictor.bins.name
+        values = {
+            n: column(n).values for n in (name, *(self.numbers.reads if self.numbers else ()))
+        }
+        (matrix, reach, context), own = self._given(values, codes), values[name]
         labels = own + 1
         if self.numbers and context:
             labels = self.numbers.classes_of(own, context, self.classes)

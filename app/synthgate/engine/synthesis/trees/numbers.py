@@ -103,6 +103,11 @@ class Numbers:
         return self, classes
 
     @property
+    def reads(self) -> tuple[str, ...]:
+        """The earlier columns that `context` needs."""
+        return *(self.formula.weights if self.formula else ()), *self.floors, *self.ceilings
+
+    @property
     def first_gap(self) -> int:
         return FIRST_RANGE + len(self.ranges)
 
