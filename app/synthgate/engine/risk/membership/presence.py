@@ -57,15 +57,7 @@ def assess_presence(
     if evidence.holdout not in ("usable", "shifted"):
         scene = checked
 
-    progress(0.1, "Looking for copies")
-    checks = [
-        guarded(partial(_check, name, checked, policy), partial(CopyCheck.failed, check=name))
-        for name in CHECKS
-    ]
-    if any(check.holdout_copied for check in checks):
-        evidence = evidence.model_copy(update={"holdout": "trained_on"})
-
-    progress(0.5, "Attacking membership")
+    progress(0.1, "Attacking membership")
     scores: list[Scores] = []
     membership = guarded(partial(_membership, scene, policy, attacks, scores), Membership.failed)
     if evidence.shift.status == "computed" and (membership.low or 0) > policy.membership_limit:
@@ -73,6 +65,14 @@ def assess_presence(
         placebo = guarded(partial(placebo_advantage, scene), lambda note: 0.0)
         allowance = max(placebo, evidence.shift_allowance)
         evidence = evidence.model_copy(update={"shift_allowance": allowance})
+
+    progress(0.7, "Looking for copies")
+    checks = [
+        guarded(partial(_check, name, checked, policy), partial(CopyCheck.failed, check=name))
+        for name in CHECKS
+    ]
+    if any(check.holdout_copied for check in checks):
+        evidence = evidence.model_copy(update={"holdout": "trained_on"})
     copied = guarded(partial(copied_with, scores, checks, evidence, policy), Copied.failed)
     fields: dict[str, Any] = {
         "evidence": evidence,
@@ -107,9 +107,14 @@ def _membership(
         return Membership.not_applicable(NOTHING_SHARED)
     if len(scene.real) < 2:
         return Membership.not_applicable(NO_HOLDOUT)
+    errors = []
     for attack in attacks:
-        if scored := attack.run(scene):
-            scores.append(scored)
+        try:
+            scores.extend(filter(None, [attack.run(scene)]))
+        except Exception as error:
+            errors.append(error)
+    if errors:
+        raise errors[0]
     study = scene.study
     published = next((scored for scored in scores if scored.name == PUBLISHED.name), None)
     share = scene.members / study.people_in_population
