@@ -188,6 +188,16 @@ def test_a_matrix_is_a_table_unless_its_names_or_the_caller_say_otherwise():
 
 
 @pytest.mark.parametrize(
+    ("people", "variants", "by_variant", "genomic"),
+    [(20, 100, False, True), (20, 99, False, False), (11, 30, True, True), (10, 30, True, False)],
+)
+def test_the_smallest_matrix_that_is_a_cohort(people, variants, by_variant, genomic):
+    frame = dosage_frame(simulate(people, variants))
+    data = (frame.T if by_variant else frame).to_csv().encode()
+    assert (datasets.describe(Source(data)).cohort is not None) == genomic
+
+
+@pytest.mark.parametrize(
     "saved",
     [
         lambda frame: frame.T.to_csv(sep="\t"),

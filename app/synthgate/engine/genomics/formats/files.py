@@ -97,8 +97,9 @@ def format_of(file: File) -> str | None:
         return "vcf"
     lines = text.splitlines() or [""]
     lines = lines[titles(lines) :][:SHOWN_LINES]
-    rows = [fields[:-1] for _, fields in split(lines)]  # the head may end within a field
-    first, fields = lines[0], rows[0] if rows else []
+    rows = [fields for _, fields in split(lines)] or [[]]
+    del rows[-1][-1:]  # the head may end within a field
+    first, fields = lines[0], rows[0]
     calls = fields[2:]
     # A .hapt line is a tag, a name and alleles, between spaces.
     if file.suffix == ".hapt" or (

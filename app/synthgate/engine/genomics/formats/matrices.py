@@ -48,8 +48,8 @@ def is_call(field: str) -> bool:
 def lists_variants(rows: list[list[str]]) -> bool:
     """Under a header of samples, each line is a variant's name and then calls."""
     return len(rows) > 1 and all(
-        len(row) > FEWEST_SAMPLES and VARIANT.fullmatch(row[0]) and all(map(is_call, row[1:]))
-        for row in rows[1:]
+        len(calls) > FEWEST_SAMPLES and VARIANT.fullmatch(name) and all(map(is_call, calls))
+        for name, *calls in rows[1:]
     )
 
 
