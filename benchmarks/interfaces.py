@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 import synthgate
-from benchmarks.speed import heading, seconds, warm_service
+from benchmarks.speed import heading, seconds, timed, warm_service
 from benchmarks.synthesis import show
 from benchmarks.tables import DATA, table_path
 from tests.portal.browsing import chromium, open_page
@@ -24,11 +24,6 @@ INPUTS = {
     "101,766 x 50": table_path("diabetes130"),
     "379 genomes x 2,000": DATA / "genomic" / "1000g_eagle_EUR_unphased.vcf.gz",
 }
-
-
-def timed(work, *arguments, **keywords):
-    start = time.perf_counter()
-    return work(*arguments, **keywords), time.perf_counter() - start
 
 
 def command(path, *options):

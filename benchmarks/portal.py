@@ -6,13 +6,13 @@ python -m benchmarks.portal [JOBS]
 import statistics
 import sys
 import tempfile
-import time
 
 import numpy as np
 import pandas as pd
 from sqlalchemy import insert, select
 
 import synthgate
+from benchmarks.speed import timed
 from synthgate.engine.warmup import warm_up
 from synthgate.reports.rendering import to_html, to_pdf
 from synthgate.reports.report import build_report
@@ -28,11 +28,6 @@ from tests.portal.browsing import Visitor
 from tests.service.deployment import ADMIN_KEY
 
 COLUMNS, ROWS, VISITS = 120, 2000, 7
-
-
-def timed(work):
-    start = time.perf_counter()
-    return work(), time.perf_counter() - start
 
 
 def wide_table():

@@ -31,10 +31,13 @@ def heading(*titles):
     show(*["---"] * len(titles))
 
 
-def seconds(work, *arguments, **keywords):
+def timed(work, *arguments, **keywords):
     start = time.perf_counter()
-    work(*arguments, **keywords)
-    return time.perf_counter() - start
+    return work(*arguments, **keywords), time.perf_counter() - start
+
+
+def seconds(work, *arguments, **keywords):
+    return timed(work, *arguments, **keywords)[1]
 
 
 def saved(table, path):
