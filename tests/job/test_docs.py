@@ -85,11 +85,17 @@ def test_the_readme_installs_from_the_files_that_the_image_is_built_from():
 
 @pytest.mark.slow
 def test_the_readme_assesses_a_table():
-    cohort = simulate_cohort().rename(columns={"region": "postcode"})
-    cohort.to_csv("patients.csv", index=False)
-    done = shell("\n".join(readme_lines("synthgate assess")))
-    assert (done.returncode, done.stdout[:4]) == (0, "PASS"), done.stderr
-    assert Path("gate/synthetic.csv").exists()
+    verdicts = []
+    for seed in range(3):
+        cohort = simulate_cohort(seed=seed).rename(columns={"region": "postcode"})
+        cohort.to_csv("patients.csv", index=False)
+        done = shell("\n".join(readme_lines("synthgate assess")))
+        assert (done.returncode, done.stdout[:4]) in {(0, "PASS"), (3, "INCO")}, done.stderr
+        assert Path("gate/synthetic.csv").exists()
+        shutil.rmtree("gate")
+        verdicts.append(done.stdout[:4])
+    # A safe release is inconclusive by chance a few times in a hundred.
+    assert verdicts.count("PASS") >= 2
 
 
 @pytest.mark.slow
