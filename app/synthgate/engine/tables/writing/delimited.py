@@ -1,6 +1,7 @@
 """A table as CSV that no spreadsheet will run."""
 
 import codecs
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -9,6 +10,7 @@ from synthgate.engine.tables.levels import TEXT, joined
 from synthgate.engine.tables.table import Column, Table
 from synthgate.engine.tables.writing.batches import batches, run_on
 from synthgate.engine.tables.writing.columns import distinct, spell
+from synthgate.engine.threads import in_threads
 
 
 def write_csv(table: Table) -> bytes:
@@ -19,7 +21,7 @@ def write_csv(table: Table) -> bytes:
     header = _quoted(_defused(pa.array(table.names, TEXT)), delimiter).to_pylist()
     parts = [codecs.BOM_UTF8 * marked, (delimiter.join(header) + layout.newline).encode()]
     for rows in batches(table):
-        cells = [_cells(column, delimiter) for column in table.take(rows)]
+        cells = in_threads(partial(_cells, delimiter=delimiter), table.take(rows))
         lines = pc.binary_join_element_wise(*cells, pa.scalar(delimiter, TEXT))
         # A row of gaps must not look like a blank line.
         gaps = delimiter * (len(cells) - 1)
