@@ -2,7 +2,7 @@
 
 python -m benchmarks.speed peers         Adult through HTTP, beside the peers
 python -m benchmarks.speed scale [ROWSxCOLUMNS...]    simulated tables, from upload to verdict
-python -m benchmarks.speed cores         one job on one core and on two
+python -m benchmarks.speed cores         a job on one core and on two, five times each
 """
 
 import os
@@ -129,13 +129,18 @@ def scale(folder, *shapes):
 
 
 def cores(folder, shape="300000x15"):
+    """In turns, as a machine's speed drifts by more than the ratio's margin."""
     heading("Cores", "Seconds", "Stages", "Peak GB", "Verdict")
-    allowed = sorted(os.sched_getaffinity(0))
-    for count in (1, 2):
+    allowed, times = sorted(os.sched_getaffinity(0)), {1: [], 2: []}
+    for turn, count in enumerate((1, 2) * 5):
         os.sched_setaffinity(0, allowed[:count])
-        (own := folder / str(count)).mkdir()
+        (own := folder / str(turn)).mkdir()
         with warm_service(own) as client:
-            show(str(count), *upload_to_verdict(client, own, shape))
+            took, *others = upload_to_verdict(client, own, shape)
+        times[count].append(float(took))
+        show(str(count), took, *others)
+    one, two = map(median, times.values())
+    print(f"\nMedians: {one:.1f} s and {two:.1f} s, so two cores are {one / two:.2f} times as fast")
 
 
 if __name__ == "__main__":
