@@ -1,4 +1,4 @@
-FROM python:3.11-slim-bookworm AS build
+FROM python:3.14-slim-trixie AS build
 RUN pip install --no-cache-dir uv
 ENV UV_PROJECT_ENVIRONMENT=/opt/synthgate UV_PYTHON_DOWNLOADS=never
 # dp, neural, genomic, secure or all; empty for none.
@@ -11,7 +11,7 @@ COPY workers workers
 COPY migrations migrations
 RUN uv sync --frozen --no-dev --no-editable ${EXTRA:+--extra $EXTRA}
 
-FROM python:3.11-slim-bookworm
+FROM python:3.14-slim-trixie
 RUN useradd --uid 10001 --create-home synthgate && install -d -o synthgate -m 700 /data
 COPY --from=build /opt/synthgate /opt/synthgate
 ENV PATH=/opt/synthgate/bin:$PATH SYNTHGATE_DATA_DIR=/data NUMBA_CACHE_DIR=/home/synthgate/kernels

@@ -1,4 +1,3 @@
-PYTHON ?= python3
 UV := $(or $(shell command -v uv),.tools/bin/uv)
 BIN := .venv/bin
 # `make test SELECT=` adds the slow acceptance tests.
@@ -7,7 +6,7 @@ SELECT ?= not slow
 .PHONY: demo test lint install
 
 demo: $(UV)
-	$(UV) sync --quiet --frozen --inexact --no-dev --python $(PYTHON)
+	$(UV) sync --quiet --frozen --inexact --no-dev
 	$(BIN)/python -m examples.demo
 
 test: install
@@ -20,8 +19,8 @@ lint: install
 	$(BIN)/lint-imports
 
 install: $(UV)
-	$(UV) sync --quiet --frozen --inexact --all-extras --python $(PYTHON)
+	$(UV) sync --quiet --frozen --inexact --all-extras
 
 .tools/bin/uv:
-	$(PYTHON) -m venv .tools
+	python3 -m venv .tools
 	.tools/bin/pip install --quiet uv

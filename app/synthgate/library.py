@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from pandas import DataFrame
 from pydantic import ValidationError
@@ -30,7 +30,7 @@ __all__ = [
     "synthesize",
 ]
 
-Data: TypeAlias = DataFrame | Location | Source
+type Data = DataFrame | Location | Source
 
 
 @dataclass(frozen=True)

@@ -60,7 +60,7 @@ def test_the_readme_names_targets_and_extras_that_exist():
     for line in readme_lines("make"):
         assert f"\n{line.split()[1]}:" in (ROOT / "Makefile").read_text()
         assert f"\nmake {line.split()[1]}" in (ROOT / ".ci/run").read_text()
-    run = readme_lines("(?:make|python3|pip|synthgate assess|synthgate serve)")
+    run = readme_lines(r"(?:make|python3\.\d+|pip|synthgate assess|synthgate serve)")
     assert run == list(filter(None, examples("README.md", "sh").splitlines()))
     extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
         "optional-dependencies"
@@ -77,7 +77,7 @@ def test_the_readme_installs_from_the_files_that_the_image_is_built_from():
             shutil.copytree(ROOT / name, name, ignore=shutil.ignore_patterns("__pycache__"))
         else:
             shutil.copy(ROOT / name, name)
-    lines = [*readme_lines("(?:python3|pip)"), ".venv/bin/synthgate migrate"]
+    lines = [*readme_lines(r"(?:python3\.\d+|pip)"), ".venv/bin/synthgate migrate"]
     done = shell("\n".join(lines), PIP_COMPILE="false", PYTHONPATH="")
     assert done.stdout.endswith("The database is up to date.\n"), done.stderr
     shutil.rmtree(".venv")  # pytest keeps its last three runs' folders

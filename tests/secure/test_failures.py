@@ -78,7 +78,7 @@ def test_a_party_binds_its_address_alone_and_admits_only_its_expected_callers(tm
         with context.wrap_socket(plain, server_hostname="party1") as connection:
             try:
                 return connection.recv(1)
-            except (ssl.SSLError, ConnectionError):
+            except ssl.SSLError, ConnectionError:
                 return b""
 
     with parties(ours / "party1") as (process,):

@@ -73,7 +73,7 @@ def within(then, now):
     if isinstance(then, dict):
         return all(name in now and within(value, now[name]) for name, value in then.items())
     if isinstance(then, list):
-        return len(then) == len(now) and all(map(within, then, now))
+        return len(then) == len(now) and all(map(within, then, now, strict=True))
     return then == now
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from functools import partial
 from threading import Event
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 import structlog
@@ -20,8 +20,6 @@ from synthgate.service.releases import work as writing
 from synthgate.service.tasks import service as tasks
 from synthgate_workers.child import OUT_OF_MEMORY, UNFORESEEN, perform
 from synthgate_workers.processes import Child, Processes
-
-Output = TypeVar("Output")
 
 WORK: dict[str, tasks.Work] = {"ds": reading, "job": assessing, "file": writing}
 MOST_ATTEMPTS = 3
@@ -84,7 +82,7 @@ class Attempt:
             ) as child:
                 log.info("task started", pid=child.process.pid)
                 return self._watch(child)
-        except (EOFError, OSError, psutil.Error):
+        except EOFError, OSError, psutil.Error:
             return Break.SHUTDOWN if self.stopping.is_set() else Break.LOST_CHILD
 
     def _begin(self, tx: Transaction) -> Callable[..., Any] | None:
@@ -131,7 +129,7 @@ class Attempt:
             store(tx, self.claim, outcome)
         return held
 
-    def _despite_outages(self, step: Callable[[Transaction], Output]) -> Output:
+    def _despite_outages[Output](self, step: Callable[[Transaction], Output]) -> Output:
         while True:
             try:
                 with self.context.transaction() as tx:

@@ -72,7 +72,7 @@ def _here(order: Order, progress: Progress) -> Finished:
     )
 
 
-def _on_service(client: "Client", order: Order, progress: Progress) -> Finished:
+def _on_service(client: Client, order: Order, progress: Progress) -> Finished:
     progress(0, "Uploading")
     job_id = _submit(client, order)
     try:
@@ -90,7 +90,7 @@ def _on_service(client: "Client", order: Order, progress: Progress) -> Finished:
     )
 
 
-def _submit(client: "Client", order: Order) -> str:
+def _submit(client: Client, order: Order) -> str:
     """If no job comes of the files, the real data is not left behind on the service."""
     from synthgate.client import ApiError
 

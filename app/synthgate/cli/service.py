@@ -19,7 +19,7 @@ app = typer.Typer()
 
 
 @contextmanager
-def operating() -> Iterator["Context"]:
+def operating() -> Iterator[Context]:
     """Open the store. What an operator can mend ends the command with a message, not a trace."""
     from pydantic import ValidationError
     from sqlalchemy.exc import OperationalError

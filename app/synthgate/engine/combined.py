@@ -5,15 +5,12 @@ finding counts.
 """
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any
 
 from synthgate.engine.estimate import Estimate, Reason
 from synthgate.engine.policy import Policy
 from synthgate.engine.risk.report import Risk
 from synthgate.engine.verdict import Judgement, judge
-
-Release = TypeVar("Release")
-Figure = TypeVar("Figure", bound=Estimate)
 
 ALONE, TOGETHER = "this release", "the releases taken together"
 SEVERITY = ("fail", "inconclusive", "pass")
@@ -24,7 +21,7 @@ FIGURES = (
 )
 
 
-def titled(earlier: Sequence[Release]) -> dict[str, Release]:
+def titled[Release](earlier: Sequence[Release]) -> dict[str, Release]:
     return {f"earlier release {number}": release for number, release in enumerate(earlier, 1)}
 
 
@@ -69,7 +66,7 @@ def _failures(risks: dict[str, Risk], worst: Risk) -> dict[str, Any]:
     return fields | {"copy_checks": tuple(checks.values())}
 
 
-def _placed(title: str, failed: Figure) -> Figure:
+def _placed[Figure: Estimate](title: str, failed: Figure) -> Figure:
     if title == ALONE:
         return failed
     return failed.model_copy(update={"note": f"In {title}: {failed.note}"})

@@ -3,12 +3,9 @@
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def guarded(measure: Callable[[], Result], failed: Callable[[str], Result]) -> Result:
+def guarded[Result](measure: Callable[[], Result], failed: Callable[[str], Result]) -> Result:
     try:
         return measure()
     except Exception as error:

@@ -164,7 +164,7 @@ def _one_row_each(study: Study) -> Table:
 
 def _shared_by_chance(column: Column) -> float:
     sizes = Classes.of_values(column.values[~column.missing]).sizes()
-    return float(sizes @ sizes / max(sizes.sum(), 1) ** 2)
+    return float(sizes @ sizes / (sizes.sum() or 1) ** 2)
 
 
 def _both(first: Classes, second: Classes) -> Classes:

@@ -3,13 +3,10 @@
 import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 import numpy as np
-
-Item = TypeVar("Item")
-Output = TypeVar("Output")
 
 
 def thread_count() -> int:
@@ -17,7 +14,7 @@ def thread_count() -> int:
     return int(numba.config.NUMBA_NUM_THREADS)  # type: ignore[attr-defined]
 
 
-def in_threads(work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+def in_threads[Item, Output](work: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
     """Map in order. Unlike numba's `prange`, this may be nested and called from any thread."""
     items = list(items)
     if (threads := min(thread_count(), len(items))) < 2:

@@ -112,7 +112,7 @@ class Credentials:
             server = _context(folder, ssl.PROTOCOL_TLS_SERVER)
             if roster.name in names and set(roster.addresses) == set(PARTY_NAMES):
                 return cls(roster.name, roster.addresses, client, server)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             pass
         raise InputError(
             "bad_credentials",

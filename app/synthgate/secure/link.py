@@ -7,7 +7,7 @@ import struct
 from collections.abc import Coroutine
 from contextlib import suppress
 from enum import IntEnum
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from synthgate.errors import SynthgateError
 from synthgate.secure.credentials import Credentials, certified_name
@@ -18,7 +18,6 @@ CONNECT_SECONDS = 10
 """How long a party that is still starting is waited for."""
 REASON_CHARACTERS = 300
 
-T = TypeVar("T")
 
 # asyncio warns of each write to a peer that has just gone; the link reports the loss once.
 LOST_WRITES = ("socket.send()", "SSL connection is closed")
@@ -137,7 +136,7 @@ class Links(dict[str, Link]):
         """Run something beside the work, for as long as the work lasts."""
         self._helpers.append(self._tasks.create_task(helper))
 
-    async def run(self, work: Coroutine[Any, Any, T]) -> T:
+    async def run[T](self, work: Coroutine[Any, Any, T]) -> T:
         try:
             async with self._tasks:
                 result = await work

@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Annotated, Any, TypeVar, TypeVarTuple
+from typing import Annotated, Any
 
 import structlog
 from anyio import to_thread
@@ -15,9 +15,6 @@ from synthgate.service.db import connect
 from synthgate.service.encryption import MasterKeys
 from synthgate.service.settings import Settings
 from synthgate.service.storage import Storage
-
-Arguments = TypeVarTuple("Arguments")
-Output = TypeVar("Output")
 
 MASTER_KEY_LOCK = "master key"
 
@@ -35,7 +32,7 @@ class Context:
         """Tells the workers that there is a new task. They would find it anyway, a little later."""
 
     @contextmanager
-    def transaction(self) -> Iterator["Transaction"]:
+    def transaction(self) -> Iterator[Transaction]:
         """Commit on leaving the block, or roll back on an error.
 
         A route opens its own, in one thread. As a dependency it would hold its locks while it
@@ -49,8 +46,8 @@ class Context:
             except Exception:
                 log.warning("a step after a commit failed", exc_info=True)
 
-    async def run(
-        self, step: Callable[["Transaction", *Arguments], Output], *arguments: *Arguments
+    async def run[*Arguments, Output](
+        self, step: Callable[[Transaction, *Arguments], Output], *arguments: *Arguments
     ) -> Output:
         """One transaction for a route that is `async` because it also waits or streams."""
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Self, TypeVar
+from typing import Self
 
 from cryptography.cobblestone import Cobblestone256Decryptor, Cobblestone256Encryptor
 from cryptography.fernet import Fernet, MultiFernet
@@ -12,8 +12,6 @@ from pydantic import BaseModel
 
 from synthgate.errors import SynthgateError
 from synthgate.service.settings import Settings
-
-Document = TypeVar("Document", bound=BaseModel)
 
 KEY_FILE = "master.key"
 DOCUMENT_FORMAT = 1
@@ -48,7 +46,9 @@ class DataKey:
         text = document.model_dump_json(exclude_computed_fields=True)
         return self.encrypt(name, bytes([DOCUMENT_FORMAT]) + text.encode())
 
-    def unseal(self, name: str, sealed: bytes, model: type[Document]) -> Document:
+    def unseal[Document: BaseModel](
+        self, name: str, sealed: bytes, model: type[Document]
+    ) -> Document:
         plain = b"".join(self.decrypt(name, [sealed]))
         if plain[0] != DOCUMENT_FORMAT:
             raise SynthgateError("newer_format", "A later Synthgate stored this record. Upgrade.")

@@ -1,7 +1,7 @@
 """Lists, newest first, a page at a time."""
 
 from collections.abc import Callable
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Any
 
 from fastapi import Depends, Query
 from pydantic import BaseModel, StringConstraints
@@ -9,13 +9,11 @@ from sqlalchemy import Select
 
 from synthgate.service.context import Transaction
 
-Item = TypeVar("Item")
-
 ID_PATTERN = r"^[A-Za-z0-9_-]{1,64}$"
 Id = Annotated[str, StringConstraints(pattern=ID_PATTERN)]
 
 
-class Page(BaseModel, Generic[Item]):
+class Page[Item](BaseModel):
     items: list[Item]
     next: str | None = None
     """The `cursor` of the next page, if there is one."""
@@ -36,7 +34,7 @@ async def _window(
 Paging = Annotated[Window, Depends(_window)]
 
 
-def page(
+def page[Item](
     tx: Transaction, query: Select[Any], window: Window, view: Callable[[Any], Item]
 ) -> Page[Item]:
     """One page of a query for a `Record`. It costs the same however far down the list it is."""

@@ -145,7 +145,7 @@ class Storage:
         for path in list(self.files(folder)):
             self.delete(path)
 
-    def copy_to(self, other: "Storage") -> None:
+    def copy_to(self, other: Storage) -> None:
         """Copy every file as it is, still encrypted."""
         for path in self.files():
             with _reported(), suppress(FileNotFoundError):  # it was deleted meanwhile

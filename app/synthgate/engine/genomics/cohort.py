@@ -98,7 +98,7 @@ class Cohort:
             dosages += lost * part.frequencies.astype(np.float32)
         return dosages
 
-    def holding(self, alleles: Words) -> "Cohort":
+    def holding(self, alleles: Words) -> Cohort:
         """Other people at the same variants."""
         return Cohort(self.variants, alleles, self.phased, mapped=self.mapped)
 
@@ -120,7 +120,7 @@ class Cohort:
             missing=None if self.missing is None else bits.picked(self.missing, sites),
         )
 
-    def stacked(self, *others: "Cohort") -> Self:
+    def stacked(self, *others: Cohort) -> Self:
         """These people and then the others, who must have the same variants."""
         parts: list[Cohort] = [self, *others]
         missing = None

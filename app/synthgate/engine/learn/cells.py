@@ -47,7 +47,7 @@ class Cells:
     def shares(self, column: Column) -> list[float]:
         """Shares of the rows that are shown, so that subtraction does not give the hidden ones."""
         counts = np.bincount(self.apply(column) + 1, minlength=len(self.labels) + 1)[1:]
-        return [round(float(share), 4) for share in counts / max(counts.sum(), 1)]
+        return [round(float(share), 4) for share in counts / (counts.sum() or 1)]
 
 
 def _count(person: NDArray[np.intp]) -> int:

@@ -20,12 +20,12 @@ class Classes:
     count: int
 
     @classmethod
-    def of_values(cls, values: NDArray[Any]) -> "Classes":
+    def of_values(cls, values: NDArray[Any]) -> Classes:
         ids, distinct = pd.factorize(values, use_na_sentinel=False)
         return cls(ids, len(distinct))
 
     @classmethod
-    def joint(cls, parts: Iterable["Classes"], rows: int) -> "Classes":
+    def joint(cls, parts: Iterable[Classes], rows: int) -> Classes:
         """The classes of rows that agree on every part."""
         key, span = np.zeros(rows, np.int64), 1
         for part in parts:
@@ -37,10 +37,10 @@ class Classes:
             span *= part.count
         return cls.of_values(key)
 
-    def take(self, rows: NDArray[Any] | slice) -> "Classes":
+    def take(self, rows: NDArray[Any] | slice) -> Classes:
         return Classes(self.ids[rows], self.count)
 
-    def compact(self) -> "Classes":
+    def compact(self) -> Classes:
         """The same classes in as little memory as they need, for keeping."""
         return Classes(self.ids.astype(np.min_scalar_type(-self.count - 1)), self.count)
 
@@ -73,7 +73,7 @@ class Cohort:
     def _rows_each(self) -> NDArray[np.intp]:
         return np.bincount(self.people)
 
-    def among(self, rows: NDArray[np.intp]) -> "Cohort":
+    def among(self, rows: NDArray[np.intp]) -> Cohort:
         """What is left of the cohort in a stack of only these rows, which ascend."""
         start, stop = np.searchsorted(rows, [self.start, self.rows.stop])
         return Cohort(start, Classes.of_values(self.people[rows[start:stop] - self.start]).ids)

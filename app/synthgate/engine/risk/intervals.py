@@ -19,11 +19,11 @@ class Bounds(NamedTuple):
     low: float
     high: float
 
-    def clipped(self) -> "Bounds":
+    def clipped(self) -> Bounds:
         """Within 0 and 1, as a risk is reported."""
         return Bounds(*(min(max(float(figure), 0.0), 1.0) for figure in self))
 
-    def scaled(self, factor: float) -> "Bounds":
+    def scaled(self, factor: float) -> Bounds:
         return Bounds(*(figure * factor for figure in self))
 
 

@@ -81,7 +81,7 @@ def highest_auc(study: Study, advantage: float) -> float:
 
 def _error(study: Study, most: int) -> float:
     sides = (study.training_people, study.holdout_people)
-    return area_error(*(min(people.max() + 1, most) for people in sides))
+    return area_error(*(min(int(people.max()) + 1, most) for people in sides))
 
 
 def _doubt(study: Study) -> float:

@@ -38,7 +38,7 @@ def load_table(data: bytes) -> Table:
     if description["version"] > VERSION:
         message = "This table was stored by a later version of Synthgate. Upgrade to open it."
         raise SynthgateError("newer_format", message)
-    columns = map(_column, batch.schema.names, batch.columns, description["columns"])
+    columns = map(_column, batch.schema.names, batch.columns, description["columns"], strict=True)
     layout = description["layout"] | {"sheets": tuple(description["layout"]["sheets"])}
     return Table(tuple(columns), tuple(description["notices"]), Layout(**layout))
 

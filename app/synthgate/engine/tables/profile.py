@@ -79,7 +79,7 @@ class Profile(Frozen):
         return self.columns[self.names.index(name)]
 
 
-def profile(table: "Table", options: ReadOptions = NO_OPTIONS) -> Profile:
+def profile(table: Table, options: ReadOptions = NO_OPTIONS) -> Profile:
     """Count and suggest roles, keeping those that `options` gives."""
     # Imported here, as the API process needs the models above but no array library.
     from synthgate.engine.tables.suggestions.roles import describe

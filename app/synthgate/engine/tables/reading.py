@@ -37,7 +37,7 @@ class Reference:
     codebook: Codebook
     markers: tuple[str, ...]
 
-    def with_levels(self, levels: pa.Array) -> "Reference":
+    def with_levels(self, levels: pa.Array) -> Reference:
         column = replace(self.typed.column, levels=levels)
         return replace(self, typed=replace(self.typed, column=column))
 

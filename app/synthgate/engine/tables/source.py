@@ -55,11 +55,11 @@ class ReadOptions(Spelling):
     def _known_encoding(cls, name: str | None) -> str | None:
         try:
             "a".encode(name or "utf-8")
-        except (LookupError, ValueError):
+        except LookupError, ValueError:
             raise ValueError("unknown encoding: give one such as utf-8 or windows-1252") from None
         return name
 
-    def corrected(self, changes: "ReadOptions") -> Self:
+    def corrected(self, changes: ReadOptions) -> Self:
         """These options with the fields set in `changes` replaced; None restores the guess."""
         ours, theirs = self.model_dump(), changes.model_dump(exclude_unset=True)
         for name, column in theirs.pop("columns", {}).items():
@@ -101,6 +101,6 @@ NO_OPTIONS = ReadOptions()
 class Source:
     """A file's bytes, its path or a DataFrame, with the corrections to read it by."""
 
-    data: "bytes | Path | DataFrame" = field(repr=False)
+    data: bytes | Path | DataFrame = field(repr=False)
     filename: str = ""
     options: ReadOptions = NO_OPTIONS

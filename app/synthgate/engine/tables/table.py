@@ -163,7 +163,7 @@ class Table:
         """The rows given by numbers, a mask or a slice."""
         return self.holding(column.holding(column.values[rows]) for column in self)
 
-    def stacked(self, *others: "Table") -> Self:
+    def stacked(self, *others: Table) -> Self:
         """This table's rows, then those of other tables of the same job, in this one's columns."""
 
         def stack(column: Column) -> Column:

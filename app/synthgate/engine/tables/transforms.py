@@ -84,8 +84,8 @@ class Transform(Frozen):
 
 
 def fit_transforms(
-    transforms: Iterable[Transform], training: "Table", person_id: str | None = None
-) -> Callable[["Table"], "Table"]:
+    transforms: Iterable[Transform], training: Table, person_id: str | None = None
+) -> Callable[[Table], Table]:
     """The transforms, in order, as one idempotent function for any table of the job."""
     # Imported here, as the API process needs the model above but no array library.
     from synthgate.engine.tables.coarsening import Coarsening

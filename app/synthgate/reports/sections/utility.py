@@ -1,7 +1,6 @@
 """How useful the release still is, and what that cost in risk."""
 
 from collections.abc import Iterator
-from typing import TypeVar
 
 from synthgate.engine.result import Result
 from synthgate.engine.utility.margins import ColumnMargin, Margins
@@ -15,10 +14,8 @@ from synthgate.reports.view import Block, Bullets, Figure, Figures, Grid, Paragr
 
 MOST_CHARTS, MOST_ROWS = 24, 200
 
-Kind = TypeVar("Kind", bound=Measure)
 
-
-def computed(result: Result, kind: type[Kind]) -> Kind | None:
+def computed[Kind: Measure](result: Result, kind: type[Kind]) -> Kind | None:
     """The utility measure of this kind, if the job has it."""
     found = (m for _, m in result.utility if isinstance(m, kind) and m.status == "computed")
     return next(found, None)

@@ -38,7 +38,7 @@ def verify_trail(context: Context, caller: Caller, kept: str | None = None) -> I
             sound = event.sequence
     except NotVerified as error:
         return Integrity(intact=False, events=sound, code=error.code, fault=error.message)
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         fault = "An event was changed into something that cannot be read."
         return Integrity(intact=False, events=sound, code="event_changed", fault=fault)
     return Integrity(intact=True, events=sound)

@@ -15,7 +15,7 @@ from sqlalchemy import select
 from synthgate.service.audit.models import Head, SigningKey
 from synthgate.service.context import Transaction
 from synthgate.service.db import new_id
-from synthgate.verification.signed import NotVerified, Said, Signed, sign
+from synthgate.verification.signed import NotVerified, Signed, Statement, sign
 
 LABEL = b"signing key 1:"
 """Tells it from other wrapped secrets, such as a webhook's, which someone may know."""
@@ -48,7 +48,7 @@ class Signer:
             raise NotVerified("signing_key_damaged", message)
         return list(map(cls, found))
 
-    def sign(self, statement: Said) -> Signed[Said]:
+    def sign[Said: Statement](self, statement: Said) -> Signed[Said]:
         return sign(statement, self._key)
 
     @property

@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from typing import Literal, TypeVar
+from typing import Literal
 
 from sqlalchemy import Select, select
 
@@ -12,7 +12,6 @@ from synthgate.service.paging import ID_PATTERN
 from synthgate.service.problems import NotFound
 
 Role = Literal["admin", "analyst", "reviewer", "recipient"]
-Row = TypeVar("Row", bound=Owned)
 
 
 @dataclass(frozen=True)
@@ -23,12 +22,14 @@ class Caller:
     project_id: str
 
 
-def visible(caller: Caller, model: type[Row]) -> Select[Row]:
+def visible[Row: Owned](caller: Caller, model: type[Row]) -> Select[Row]:
     """The start of every query made for a caller."""
     return select(model).where(model.project_id == caller.project_id)
 
 
-def find(tx: Transaction, caller: Caller, model: type[Row], id: str, kind: str = "") -> Row:
+def find[Row: Owned](
+    tx: Transaction, caller: Caller, model: type[Row], id: str, kind: str = ""
+) -> Row:
     """One row by its id. Another project's is answered as if it did not exist."""
     query = visible(caller, model).where(model.id == id)
     row = tx.scalar(query) if re.fullmatch(ID_PATTERN, id) else None

@@ -50,7 +50,7 @@ class Provider:
             if answer.is_client_error:
                 raise Unauthenticated("sign_in_failed", "The provider refused. Sign in again.")
             return str(answer.raise_for_status().json()["id_token"])
-        except (httpx.HTTPError, ValueError, KeyError):
+        except httpx.HTTPError, ValueError, KeyError:
             raise SynthgateError(*UNREACHABLE) from None
 
     def claims(self, token: str, audience: str) -> dict[str, Any]:
@@ -67,7 +67,7 @@ class Provider:
             except InvalidKeyIdError:  # the provider may have changed its keys
                 claims = self._decode(token, 0)
             expected.validate(claims)
-        except (JoseError, ValueError, TypeError):
+        except JoseError, ValueError, TypeError:
             message = "The token has expired, or is not the provider's, or is not for Synthgate."
             raise Unauthenticated("bad_token", message) from None
         return claims
@@ -103,7 +103,7 @@ class Provider:
                 message = "SYNTHGATE_OIDC_ISSUER is not exactly the issuer that the provider names."
                 raise SynthgateError("bad_setting", message)
             return metadata, KeySet.import_key_set(_get(metadata["jwks_uri"]))
-        except (httpx.HTTPError, JoseError, ValueError, KeyError, TypeError):
+        except httpx.HTTPError, JoseError, ValueError, KeyError, TypeError:
             raise SynthgateError(*UNREACHABLE) from None
 
 

@@ -47,5 +47,5 @@ def note_refusal(request: Request, error: Exception) -> None:
     try:
         with request.app.state.context.transaction() as tx:
             record_in(tx, caller.project_id, caller, "request.refused", subject_id, details)
-    except (SQLAlchemyError, SynthgateError):  # the caller is refused all the same
+    except SQLAlchemyError, SynthgateError:  # the caller is refused all the same
         log.exception("a refusal could not be audited", caller_id=caller.id, **details)

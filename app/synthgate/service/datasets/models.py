@@ -1,5 +1,5 @@
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Literal
 
 from sqlalchemy import BigInteger, Index
 from sqlalchemy.orm import Mapped, mapped_column
@@ -14,7 +14,6 @@ from synthgate.service.encryption import DataKey
 from synthgate.service.problems import Failure, Gone
 
 DatasetStatus = Literal["processing", "ready", "failed", "deleted"]
-Stored = TypeVar("Stored")
 
 
 class Reading(Frozen):
@@ -34,7 +33,7 @@ def upload_path(dataset_id: str) -> str:
     return f"datasets/{dataset_id}/upload"
 
 
-def kept(stored: Stored | None) -> Stored:
+def kept[Stored](stored: Stored | None) -> Stored:
     """What a deletion, perhaps a moment ago, has not taken away."""
     if stored is None:
         raise Gone("data_destroyed", "This data was destroyed when a dataset was deleted.")

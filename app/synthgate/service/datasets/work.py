@@ -28,7 +28,7 @@ class Upload:
     options: ReadOptions
 
     @classmethod
-    def of(cls, tx: Transaction, dataset: Dataset, options: ReadOptions) -> "Upload":
+    def of(cls, tx: Transaction, dataset: Dataset, options: ReadOptions) -> Upload:
         return cls(upload_path(dataset.id), dataset.key(tx), dataset.filename, options)
 
     def source(self, storage: Storage) -> Source:

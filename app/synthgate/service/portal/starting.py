@@ -67,7 +67,7 @@ def _more(form: Mapping[str, str]) -> dict[str, Any]:
     try:
         job = dict(json.loads(form.get("more") or "{}"))
         return job | {"synthesis": dict(job.get("synthesis", {}))}
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         raise InputError("invalid_json", "Further settings must be one JSON object.") from None
 
 

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Annotated, TypeVar
+from typing import Annotated
 
 from anyio import to_thread
 from fastapi import Query, Request
@@ -14,8 +14,6 @@ from sqlalchemy.exc import SQLAlchemyError
 from synthgate.service.context import Context
 from synthgate.service.problems import Refusal
 from synthgate.service.tasks.service import unfinished
-
-Answer = TypeVar("Answer")
 
 FILE_WAIT = 240
 """Seconds that a download or a certificate waits for a worker, unless told otherwise."""
@@ -84,7 +82,7 @@ class NotReady(Refusal):
     headers: Mapping[str, str] = {"Retry-After": "1"}
 
 
-async def once_ready(
+async def once_ready[Answer](
     request: Request, attempt: Callable[[], Answer | Pending], seconds: float, code: str
 ) -> Answer:
     """Call `attempt` in a thread until it has an answer. When the time is up, refuse by `code`."""

@@ -14,7 +14,7 @@ def destination(settings: Settings, address: str) -> httpx.URL:
     """The address as the sender parses it, so that what is checked is what is called."""
     try:
         url = httpx.URL(address)
-    except (httpx.InvalidURL, ValueError):
+    except httpx.InvalidURL, ValueError:
         raise InputError("invalid_url", "The webhook's `url` is not a valid address.") from None
     if url.userinfo:
         raise InputError("invalid_url", "Leave credentials out of `url`: events are signed.")

@@ -86,7 +86,7 @@ async def _send(http: httpx.AsyncClient, settings: Settings, letter: _Letter) ->
         return Attempt(at=at, error=error.code)
     except TimeoutError:
         return Attempt(at=at, error="timeout")
-    except (httpx.HTTPError, OSError):
+    except httpx.HTTPError, OSError:
         return Attempt(at=at, error="unreachable")
 
 

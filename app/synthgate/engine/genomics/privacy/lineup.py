@@ -96,7 +96,7 @@ class Lineup:
         release = self.searched[1]
         return {v: Distances(self.search(v, release)[:, 0], real) for v, real in self.apart.items()}
 
-    def split(self, member: NDArray[np.bool_], release: Cohort) -> "Lineup":
+    def split(self, member: NDArray[np.bool_], release: Cohort) -> Lineup:
         """These people as members and holdout of another release, with no second search."""
         real, order = self.study.training, np.argsort(~member, kind="stable")
         sides = real.take(member), release, real.take(~member)

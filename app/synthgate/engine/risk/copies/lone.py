@@ -33,6 +33,6 @@ class Lone:
         scene, matched = self._scene, self.matched(released)
         twinned = sum(scene.counts(self.twinned_rows))
         chance = by_chance(twinned, sum(self._tested), relative_size)
-        members, holdout = map(Count, scene.counts(matched), self._tested)
+        members, holdout = map(Count, scene.counts(matched), self._tested, strict=True)
         rows = scene.row_numbers(matched)
         return Tally(members, holdout, chance, scene.study.own_split, rows, tests)

@@ -27,7 +27,7 @@ def outliers(scene: Scene, policy: Policy) -> CopyCheck:
             return rows[(far >= isolation) & (nearer(near, far) >= np.log(TIMES_NEARER))]
 
         copied, twinned = matched(release[:, 0], real[:, 0]), matched(real[:, 0], real[:, 1])
-        members, holdout = map(Count, scene.counts(copied), everybody)
+        members, holdout = map(Count, scene.counts(copied), everybody, strict=True)
         chance = by_chance(sum(scene.counts(twinned)), scene.people.count, scene.near_size)
         return Tally(members, holdout, chance, scene.study.own_split, scene.row_numbers(copied))
 

@@ -48,4 +48,5 @@ def _decoys(scene: Scene, column: Values, lone: Lone) -> Count:
         adjacent = column.numbers[beside] - column.numbers[beside - 1] < 1.5 * grain
     held = column.real_counts[beside] > 0
     released = np.bincount(column.release, minlength=column.count)[beside] > 0
-    return Count((adjacent & released & ~held).sum(), len(lone.rows) - (adjacent & held).sum())
+    beside_released, beside_held = (adjacent & released & ~held).sum(), (adjacent & held).sum()
+    return Count(int(beside_released), len(lone.rows) - int(beside_held))

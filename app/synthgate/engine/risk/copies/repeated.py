@@ -26,7 +26,7 @@ def repeated_rows(scene: Scene, policy: Policy) -> CopyCheck:
         return CopyCheck.not_applicable(note, check="repeated_rows")
     matched = rows[_matched(scene.by_size.around(rows))]
     hits, everybody = scene.counts(matched), (scene.members, scene.held_out)
-    members, holdout = map(Count, hits, everybody)
+    members, holdout = map(Count, hits, everybody, strict=True)
     # Rows that repeat by nature are often matched, but no more often for members.
     by_side = Tally(members, holdout, NOBODY, rows=scene.row_numbers(matched))
     # Only the training data may have records entered twice, but chance matches them no more often.

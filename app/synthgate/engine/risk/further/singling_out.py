@@ -76,7 +76,7 @@ def _tally(trial: Trial, classes: Classes) -> tuple[int, int, int]:
 
 def _counts(trial: Trial, tallies: NDArray[np.intp]) -> tuple[Count, Count]:
     """Sets of columns share their people, so together they are worth only the largest of them."""
-    _, members, others = tallies.sum(axis=0) / max(tallies[:, 0].sum(), 1)
+    _, members, others = tallies.sum(axis=0) / (tallies[:, 0].sum() or 1)
     ratio, worth = trial.others.count / trial.members.count, float(tallies[:, 0].max())
     others_worth = worth * ratio / (1 + ratio)
     return Count(members * worth, worth), Count(min(others / ratio, 1) * others_worth, others_worth)

@@ -168,7 +168,7 @@ def _shares_rows(scene: Scene) -> bool:
     rows, training = scene.whole_rows, Cohort(0, scene.study.training_people)
     others = training.sizes(Classes(rows.real, rows.count))[rows.real]
     others[training.rows] -= 1
-    twins = map(Count, scene.counts(others > 0), (scene.members, scene.held_out))
+    twins = map(Count, scene.counts(others > 0), (scene.members, scene.held_out), strict=True)
     found = scene.by_size.attacked.real
     close = nearer(*found.distances[:, :2].T) >= np.log(TIMES_NEARER)
     near_twins = map(Count.of, scene.by_person(close & (found.rows[:, 0] < training.rows.stop)))

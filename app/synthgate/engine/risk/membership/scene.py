@@ -189,7 +189,7 @@ class Scene:
         metric = Metric.of(columns or self.columns, encoding)
         return Search(metric, self.people.people, self.rows, neighbours)
 
-    def once(self, work: Callable[["Scene"], Floats]) -> Floats:
+    def once(self, work: Callable[[Scene], Floats]) -> Floats:
         """The result of costly work that does not depend on who is attacked."""
         if (work, self.study) not in self.done:
             self.done[work, self.study] = work(self)

@@ -153,7 +153,7 @@ def _flagged(scores: Scores, groups: Sequence[NDArray[np.intp]]) -> _Flagged:
         counts = np.bincount(cells, minlength=(len(cutoffs) + 1) * GROUPS).reshape(-1, GROUPS)
         return counts[::-1].cumsum(axis=0)[::-1].T
 
-    hits = np.stack(list(map(above, sides, groups)), axis=1)
+    hits = np.stack(list(map(above, sides, groups, strict=True)), axis=1)
     return _Flagged(hits, hits[..., 0])
 
 
@@ -167,7 +167,7 @@ def _cross_fitted(flagged: _Flagged, merit: Callable[[Any, Any], Any]) -> tuple[
     chosen = merit(*(hits / np.maximum(totals, 1)[..., None]).swapaxes(0, 1)).argmax(axis=1)
     rest = flagged.hits.sum(axis=0) - hits
     measured = rest[np.arange(len(HALVES)), :, chosen].mean(axis=0)
-    members, others = map(Count, measured.tolist(), totals.mean(axis=0).tolist())
+    members, others = map(Count, measured.tolist(), totals.mean(axis=0).tolist(), strict=True)
     return members, others
 
 

@@ -54,7 +54,7 @@ def placebo_advantage(scene: Scene) -> float:
         )
     )
     members, others = np.split(likelihood.by_person(placebo), [placebo.members], axis=1)
-    return max(map(_sure_advantage, others, members))
+    return max(map(_sure_advantage, others, members, strict=True))
 
 
 def _sure_advantage(lower: Floats, higher: Floats) -> float:

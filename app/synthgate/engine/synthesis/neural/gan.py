@@ -19,7 +19,7 @@ class Players(NamedTuple):
     """A running mean of the generator, which circles less than the generator itself."""
 
     @classmethod
-    def of(cls, generator: Weights, critic: Weights) -> "Players":
+    def of(cls, generator: Weights, critic: Weights) -> Players:
         return cls(Learner.of(generator), Learner.of(critic), generator)
 
 

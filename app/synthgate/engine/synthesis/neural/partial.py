@@ -45,7 +45,7 @@ def classes_of(column: Column) -> NDArray[np.intp]:
 
 def judged_classes(classes: NDArray[np.intp]) -> NDArray[np.intp]:
     counts = np.bincount(classes)
-    return np.flatnonzero(counts >= min(LEAST_ROWS, counts.max()))
+    return np.flatnonzero(counts >= min(LEAST_ROWS, int(counts.max())))
 
 
 def balanced_accuracy(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -21,8 +21,6 @@ CHUNK = 50
 # No loss that is still learning comes near this.
 DIVERGED = 1e6
 
-State = TypeVar("State")
-
 
 class Batch(NamedTuple):
     """What differs from one step to the next."""
@@ -33,7 +31,7 @@ class Batch(NamedTuple):
     """The share of the steps that came before."""
 
 
-Step = Callable[[State, Batch, Any], tuple[State, Array]]
+type Step[State] = Callable[[State, Batch, Any], tuple[State, Array]]
 """Takes the state, a batch and the data; gives the next state and a loss.
 
 Steps that compare equal share one compilation, so make it a frozen dataclass of shapes, and pass
@@ -48,7 +46,7 @@ class Learner(NamedTuple):
     moments: optax.ScaleByAdamState
 
     @classmethod
-    def of(cls, weights: Weights) -> "Learner":
+    def of(cls, weights: Weights) -> Learner:
         zeros = jax.tree.map(np.zeros_like, weights)
         return cls(weights, optax.ScaleByAdamState(np.zeros((), np.int32), zeros, zeros))
 
@@ -58,7 +56,7 @@ class Learner(NamedTuple):
         rate: ArrayLike,
         betas: tuple[float, float] = (0.9, 0.999),
         decay: float = 0.0,
-    ) -> "Learner":
+    ) -> Learner:
         moves, moments = optax.scale_by_adam(*betas).update(slope, self.moments)
         weights = jax.tree.map(lambda w, move: w - rate * (move + decay * w), self.weights, moves)
         return Learner(weights, moments)
@@ -71,7 +69,7 @@ def shuffled_batches(rows: int, shape: tuple[int, ...], rng: np.random.Generator
     return np.concatenate(epochs)[:count].reshape(shape)
 
 
-def train(
+def train[State](
     step: Step[State],
     state: State,
     data: Any,
@@ -99,7 +97,9 @@ def train(
 
 
 @partial(jax.jit, static_argnums=0)
-def _run(step: Step[State], state: State, data: Any, chunk: Any, count: int) -> tuple[State, Array]:
+def _run[State](
+    step: Step[State], state: State, data: Any, chunk: Any, count: int
+) -> tuple[State, Array]:
     def advance(turn: Array, carried: tuple[State, Array]) -> tuple[State, Array]:
         rows, key, done = (part[turn] for part in chunk)
         state, loss = step(carried[0], Batch(rows, jax.random.wrap_key_data(key), done), data)

@@ -59,7 +59,7 @@ class Ranges:
     def __len__(self) -> int:
         return len(self.low)
 
-    def take(self, chosen: NDArray[np.bool_]) -> "Ranges":
+    def take(self, chosen: NDArray[np.bool_]) -> Ranges:
         return Ranges(self.low[chosen], self.end[chosen], self.counts[chosen], self.doubted[chosen])
 
 
@@ -147,7 +147,7 @@ def _split(steps: Floats, points: Floats, ranges: Ranges, curator: Curator, rho:
     counts = curator.noisy(np.searchsorted(steps, end) - np.searchsorted(steps, low), rho)
 
     # A range in doubt stays only if this count proves it, or it lies between others that stay.
-    confirming = floor(curator, rho, -ndtri(WRONGLY_CONFIRMED / max(ranges.doubted.sum(), 1)))
+    confirming = floor(curator, rho, -ndtri(WRONGLY_CONFIRMED / (ranges.doubted.sum() or 1)))
     known = np.append(points, low[~ranges.doubted[whole]])
     refuted = ~_inside(low, end, counts, known, confirming)
     # A part that widens the column's bounds must be sure, or else the best of a range that was.

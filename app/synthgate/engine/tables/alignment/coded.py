@@ -88,7 +88,7 @@ def match_codes(real: Column, cells: Cells, codebook: Codebook) -> Matched:
 def overlap(held: NDArray[np.intp], at: NDArray[np.int32], counts: NDArray[np.intp]) -> float:
     """The share of two tables' values that is common to both, from where each value was found."""
     theirs = np.bincount(at[at >= 0], counts[at >= 0], len(held))
-    return float(np.minimum(held / max(held.sum(), 1), theirs / max(counts.sum(), 1)).sum())
+    return float(np.minimum(held / (held.sum() or 1), theirs / (counts.sum() or 1)).sum())
 
 
 def _counts(cells: Cells) -> NDArray[np.intp]:

@@ -35,7 +35,7 @@ class Target:
     def fit(self, values: Values, counts: NDArray[np.intp]) -> float:
         """Equal values count most, then values in the real range, then any that were read."""
         known, held = self.distinct
-        weights = counts / max(counts.sum(), 1)
+        weights = counts / (counts.sum() or 1)
         read = weights[~np.isnan(values)].sum()
         if not len(known):
             return float(read)

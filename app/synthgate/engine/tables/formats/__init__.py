@@ -82,7 +82,7 @@ def refusing(format: str) -> Iterator[None]:
     """Replace a library's error, which may quote a cell, with one of ours."""
     try:
         yield
-    except (SynthgateError, MemoryError, ImportError, NameError, AttributeError):
+    except SynthgateError, MemoryError, ImportError, NameError, AttributeError:
         raise  # already clear, or no fault of the file's
     except BaseException as error:
         if not isinstance(error, Exception) and type(error).__name__ != "PanicException":  # Rust's

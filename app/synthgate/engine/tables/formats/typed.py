@@ -68,7 +68,7 @@ def about_people(labels: int, rows: int) -> bool:
     return 2 * labels >= rows
 
 
-def read_frame(frame: "DataFrame", limits: Limits) -> Sheet:
+def read_frame(frame: DataFrame, limits: Limits) -> Sheet:
     """A named index is read too, as it often holds the person's id."""
     limits.check_shape(*frame.shape)
     named = [(n, name) for n, name in enumerate(frame.index.names) if name is not None]
@@ -83,7 +83,7 @@ def read_frame(frame: "DataFrame", limits: Limits) -> Sheet:
     return Sheet(columns, Layout(), np.arange(len(frame)) + 1)
 
 
-def from_series(name: str, series: "Series | Index") -> Cells:
+def from_series(name: str, series: Series | Index) -> Cells:
     if str(series.dtype) == "category":
         codes = series.array.codes
         array = pa.DictionaryArray.from_arrays(codes, category_texts(series.dtype), mask=codes < 0)
@@ -91,7 +91,7 @@ def from_series(name: str, series: "Series | Index") -> Cells:
     try:
         array = pa.array(series, from_pandas=True)
         plain = not isinstance(array.type, pa.BaseExtensionType)
-    except (pa.ArrowException, OverflowError, TypeError, ValueError):
+    except pa.ArrowException, OverflowError, TypeError, ValueError:
         plain = False
     if not plain:  # objects of several kinds, periods or intervals
         array = pa.array(list(map(cell_text, series)), TEXT, mask=np.asarray(series.isna()))

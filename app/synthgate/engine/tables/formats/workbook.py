@@ -95,7 +95,7 @@ def _stored(data: bytes, pattern: str) -> Iterator[str | None]:
             yield TAG.sub(r"\1\n", archive.read(member).decode(errors="replace")) if plain else None
 
 
-def _first_table(sheets: list["CalamineSheet"]) -> "CalamineSheet":
+def _first_table(sheets: list[CalamineSheet]) -> CalamineSheet:
     """The first with rows and columns, or else the longest."""
     if not sheets:
         raise InputError("empty_file", "The workbook is empty: it has no sheet of cells.")
@@ -103,7 +103,7 @@ def _first_table(sheets: list["CalamineSheet"]) -> "CalamineSheet":
     return tables[0] if tables else max(sheets, key=lambda sheet: sheet.height)
 
 
-def _split(sheet: "CalamineSheet", options: ReadOptions) -> tuple[Head, Iterator[list[Any]]]:
+def _split(sheet: CalamineSheet, options: ReadOptions) -> tuple[Head, Iterator[list[Any]]]:
     """The header, and the rows below it."""
     rows = _rows(sheet)
     first = list(islice(rows, head_size(options)))
@@ -112,7 +112,7 @@ def _split(sheet: "CalamineSheet", options: ReadOptions) -> tuple[Head, Iterator
     return head, chain(first[head.body :], rows)
 
 
-def _has_names(sheet: "CalamineSheet", names: list[str]) -> bool:
+def _has_names(sheet: CalamineSheet, names: list[str]) -> bool:
     """Whether one of its first rows has most of these names."""
     named = set(filter(None, names))
     return len(named) > 1 and any(
@@ -121,7 +121,7 @@ def _has_names(sheet: "CalamineSheet", names: list[str]) -> bool:
     )
 
 
-def _rows(sheet: "CalamineSheet") -> Iterator[list[Any]]:
+def _rows(sheet: CalamineSheet) -> Iterator[list[Any]]:
     """The rows from the sheet's first, so that they count as Excel's do.
 
     A cell that is merged down a column holds its value in each row that hides none of its own.

@@ -35,7 +35,7 @@ class Habits:
     day_first: bool = True
     order_shown: bool = False
 
-    def shown_by(self, styles: list[Style]) -> "Habits":
+    def shown_by(self, styles: list[Style]) -> Habits:
         """The habits that most of these show, the styles of columns with one reading."""
         habits = self
         marks = Counter(

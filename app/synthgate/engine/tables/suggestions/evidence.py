@@ -34,7 +34,7 @@ class Evidence:
     """The other columns show that it is a count, though its name could be a key's."""
 
     @classmethod
-    def of(cls, column: Column) -> "Evidence":
+    def of(cls, column: Column) -> Evidence:
         name = column.name
         if column.ordered:
             ranked = np.sort(column.values)

@@ -56,7 +56,7 @@ class Runs:
         steps = self.steps(age)
         older = self.again & (abs(steps) > 0)
         clocks = [np.diff(self.order), *(self.steps(c) for c in others if _unrelated(c, age))]
-        return older.sum() >= ENOUGH_VALUES and any(
+        return int(older.sum()) >= ENOUGH_VALUES and any(
             np.mean(steps[older] * clock[older] > 0) >= 1 - SLIPS for clock in clocks
         )
 
