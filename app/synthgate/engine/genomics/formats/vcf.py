@@ -1,5 +1,6 @@
 """VCF and BCF. Only positions, alleles and the GT field are read."""
 
+import ctypes
 import os
 import re
 from collections import Counter
@@ -16,6 +17,7 @@ from synthgate.engine.tables.source import Limits
 from synthgate.errors import InputError
 
 FIXED_FIELDS = 9
+CLOSE_ON_EXEC = 1
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 TAB, COLON, DOT, SLASH, BAR, ZERO = b"\t:./|0"
 # A file cut within its last call would seem to end in a haploid one.
@@ -50,7 +52,8 @@ def bcf_lines(data: bytes) -> Iterator[bytes]:
     # htslib quotes records in its messages, and takes names for URLs. It gets a nameless file in
     # memory, so that no plain text reaches a disk either.
     cyvcf2.cyvcf2.set_htslib_log_level(0)
-    with os.fdopen(os.memfd_create("cohort"), "wb") as file:
+    # Conda's Python is built without `os.memfd_create`.
+    with os.fdopen(ctypes.CDLL(None).memfd_create(b"cohort", CLOSE_ON_EXEC), "wb") as file:
         file.write(data)
         file.flush()
         reader = cyvcf2.VCF(f"/proc/self/fd/{file.fileno()}")
