@@ -67,7 +67,7 @@ def test_race_is_hidden_on_adult_from_other_attackers_too(shared):
     known = moved.select(name for name in moved.names if name != "race")
     rows, race = Binning.fit(known, 32).apply(known).T, training["race"].values
     trees = HistGradientBoostingClassifier(class_weight="balanced", max_iter=30, random_state=0)
-    linear = LogisticRegression(class_weight="balanced", C=0.05, max_iter=300)
+    linear = LogisticRegression(class_weight="balanced", alpha=20, max_iter=300)
     for attacker in (trees, make_pipeline(OneHotEncoder(handle_unknown="ignore"), linear)):
         guesses = attacker.fit(rows[::2], race[::2]).predict(rows[1::2])
         assert balanced_accuracy_score(race[1::2], guesses) == pytest.approx(0.2, abs=0.05)

@@ -56,7 +56,7 @@ def test_logistic_regression_approaches_the_maximum_likelihood():
     x = rng.normal(size=(400, 3)) * 0.9
     y = (rng.random(400) < expit(x @ [1.0, -1.0, 0.0] + 0.5)).astype(int)
     *_, weights = models.MODELS["logistic"].fit(Fixed.clear(x), targets_of(y, 2), 100)
-    reference = LogisticRegression(C=1e6).fit(x, y)
+    reference = LogisticRegression(alpha=1e-6).fit(x, y)
     assert pytest.approx(reference.coef_, abs=0.08) == weights["dense"].numbers().T
     assert weights["bias"].numbers()[0] == pytest.approx(reference.intercept_, abs=0.08)
 
