@@ -10,6 +10,7 @@ import sys
 from pathlib import Path
 
 HOME = Path(os.environ.get("SYNTHGATE_PEERS", Path.home() / ".cache" / "synthgate-peers"))
+INTERPRETER = "python3.11"  # Anonymeter installs on no later one
 # The arguments of each `pip install`, in order.
 INSTALLS = {
     "anonymeter": ["anonymeter"],
@@ -47,7 +48,7 @@ def run(peer, script, *arguments, timeout=None, **environment):
 
 
 def install(peer):
-    subprocess.run([sys.executable, "-m", "venv", HOME / peer], check=True)
+    subprocess.run([INTERPRETER, "-m", "venv", HOME / peer], check=True)
     for arguments in INSTALLS[peer]:
         subprocess.run([python(peer), "-m", "pip", "install", *arguments.split()], check=True)
 
